@@ -31,10 +31,10 @@ lint: $(VENV)/.dev ## Check style, types, layers and generated files
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/python -m cli.generate --check
+	$(BIN)/python -m devtools.generate --check
 
 manifests: $(VENV)/.sandbox ## Regenerate the CRDs, schemas, hooks and kustomize files
-	$(BIN)/python -m cli.generate
+	$(BIN)/python -m devtools.generate
 
 soak: $(VENV)/.dev ## Run the tests in their long forms
 	GRANTKEEPER_SOAK=1 $(PYTEST) $(ARGS)

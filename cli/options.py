@@ -12,7 +12,7 @@ import typer
 
 from common.errors import UsageError
 from common.settings import ConsumerScope, Family, Gate, LogFormat, LogLevel, Settings
-from common.text import did_you_mean, quote
+from common.text import did_you_mean, quote, split
 from common.times import parse_duration
 
 if TYPE_CHECKING:
@@ -141,11 +141,6 @@ def with_flags_of(
         return with_flags
 
     return decorate
-
-
-def split(text: str) -> list[str]:
-    """The items of a comma-separated list."""
-    return [item.strip() for item in text.split(",") if item.strip()]
 
 
 def _parse_families(text: str) -> frozenset[Family]:

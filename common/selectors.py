@@ -6,14 +6,17 @@ from itertools import chain
 from typing import Generic, TypeVar
 
 from common import names
-from common.api.meta import LabelSelector, Requirement
 from common.findings import Finding, invalid
-from common.grants.memo import remembered
 from common.kube.kinds import NAMESPACE
+from common.kube.memo import remembered
+from common.kube.meta import LabelSelector, Requirement
 from common.kube.objects import Key, labels_of
 from common.kube.store import Index
 from common.kube.view import View
 from common.text import did_you_mean, quote
+
+NAME_LABEL = "kubernetes.io/metadata.name"
+"""The one label of a namespace that nobody can change."""
 
 _TAKES_VALUES = {"In": True, "NotIn": True, "Exists": False, "DoesNotExist": False}
 _NAMESPACES_BY_LABEL = Index(NAMESPACE, lambda namespace: _pairs(labels_of(namespace)))
@@ -40,6 +43,21 @@ def passes(labels: Mapping[str, str], key: str, operator: str, values: Collectio
         "Exists": value is not None,
         "DoesNotExist": value is None,
     }.get(operator, False)
+
+
+def describe(selector: LabelSelector) -> str:
+    """In the syntax of `kubectl get -l`."""
+    terms = [f"{key}={value}" for key, value in selector.match_labels.items()]
+    for each in selector.match_expressions:
+        listed = f"{each.key} {each.operator.lower()} ({','.join(sorted(each.values))})"
+        terms.append(
+            {"Exists": each.key, "DoesNotExist": f"!{each.key}"}.get(each.operator, listed)
+        )
+    return ",".join(sorted(terms))
+
+
+def keys_of(selector: LabelSelector) -> set[str]:
+    return {*selector.match_labels, *(each.key for each in selector.match_expressions)}
 
 
 def select_namespaces(selector: LabelSelector, view: View) -> list[str]:

@@ -40,3 +40,8 @@ def did_you_mean(name: str, candidates: Iterable[str], otherwise: str) -> str:
     near = {each.lower(): each for each in candidates if abs(len(each) - len(name)) <= 3}
     close = difflib.get_close_matches(name.lower(), list(near)[:_MOST_CANDIDATES], 1, 0.75)
     return f"did you mean {quote(near[close[0]])}?" if close else otherwise
+
+
+def split(text: str) -> list[str]:
+    """The items of a comma-separated list."""
+    return [item.strip() for item in text.split(",") if item.strip()]

@@ -10,8 +10,8 @@ from common.kube.client import Client
 from common.kube.connect import require_reachable
 from common.probes import Probes, listen
 from common.settings import ControllerSettings
-from controller.fleet import Fleet, stop_all
-from controller.reconcilers.table import enabled
+from controller.fleet.supervisor import Fleet, stop_all
+from controller.reconcilers import enabled
 from controller.runtime.leader import Elector, lease_name
 from controller.runtime.manager import LOCAL, Manager
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from cli.sandbox import environment
-from cli.sandbox.ports import LOOPBACK, Ports
+from devtools.sandbox import environment
+from devtools.sandbox.ports import LOOPBACK, Ports
 
 pytest.register_assert_rewrite("tests.support")
 

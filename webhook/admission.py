@@ -3,14 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
+from common import catalog
 from common.findings import Finding, InvalidObjectError
 from common.kube.kinds import Kind
 from common.kube.objects import Obj
 from common.settings import WebhookSettings
 from webhook.rule import Check, Context, Operation, Request, Rule
-from webhook.rules.table import RULES
+
+RULES: tuple[Rule, ...] = catalog.collect("webhook", "RULES")
+"""The webhook configurations are generated from these too."""
 
 _POSITION = re.compile(r"\[\d+\]")
 
@@ -19,40 +23,32 @@ class Admission:
     """The rules that the settings turn on."""
 
     def __init__(self, settings: WebhookSettings, rules: Iterable[Rule] = RULES) -> None:
-        self._rules: dict[Kind, list[Rule]] = {}
-        for rule in rules:
-            if rule.is_enabled(settings):
-                self._rules.setdefault(rule.kind, []).append(rule)
+        self._rules = {rule.kind: rule for rule in rules if rule.is_enabled(settings)}
 
     def covers(self, kind: Kind) -> bool:
         return kind in self._rules
 
     def reads(self) -> set[Kind]:
-        return {kind for rules in self._rules.values() for rule in rules for kind in rule.reads}
+        return {kind for rule in self._rules.values() for kind in rule.reads}
 
     def mutate(self, request: Request, context: Context) -> Obj:
         """The object with its defaults. One that cannot be parsed is left for `validate`."""
-        if request.operation is Operation.DELETE:
-            return request.obj
-        for rule in self._rules.get(request.kind, ()):
-            try:
-                mutated = rule.mutate(request, context) if rule.mutate else request.obj
-            except InvalidObjectError:
-                continue
-            if mutated is not request.obj:
-                request = replace(request, obj=mutated)
+        rule = self._rules.get(request.kind)
+        if rule and rule.mutate and request.operation is not Operation.DELETE:
+            with suppress(InvalidObjectError):
+                return rule.mutate(request, context)
         return request.obj
 
     def validate(self, request: Request, context: Context) -> list[Finding]:
-        """Every finding, in the order of the rules."""
-        findings: list[Finding] = []
-        for rule in self._rules.get(request.kind, ()):
-            if request.operation is Operation.DELETE:
-                findings += _run(rule.on_delete, request, context)
-                continue
-            findings += _without_old_faults(rule.validate, request, context)
-            # A spec that the guard cannot read is refused even if it is no worse than before.
-            findings += _run(rule.guard, request, context)
+        """Every finding: what is wrong whoever asks, then what this requester may not grant."""
+        rule = self._rules.get(request.kind)
+        if rule is None:
+            return []
+        if request.operation is Operation.DELETE:
+            return _run(rule.on_delete, request, context)
+        findings = _without_old_faults(rule.validate, request, context)
+        # A spec that the guard cannot read is refused even if it is no worse than before.
+        findings += _run(rule.guard, request, context)
         return list(dict.fromkeys(findings))
 
 

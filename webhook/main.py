@@ -18,10 +18,10 @@ from common.kube.reflector import Source
 from common.probes import BACKLOG, Probes, listen
 from common.settings import WebhookSettings
 from webhook.admission import Admission
-from webhook.app import create_app
-from webhook.bridge import Bridge
-from webhook.reviewer import Reviewer
-from webhook.tls import ServingTLS
+from webhook.server.app import create_app
+from webhook.server.bridge import Bridge
+from webhook.server.reviewer import Reviewer
+from webhook.server.tls import ServingTLS
 
 # Longer than the API server's 90, so that it is the one to close an idle connection.
 _KEEP_ALIVE = 120

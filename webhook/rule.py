@@ -4,16 +4,20 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, Generic
 
+from common import catalog
+from common.definition import Definition
 from common.findings import Finding
 from common.kube.kinds import Kind
-from common.kube.objects import Obj
+from common.kube.objects import Key, Obj
 from common.kube.view import View
+from common.model import M, parse_spec, readable_spec
 from common.settings import Family, Gate, WebhookSettings
 
 if TYPE_CHECKING:
-    from webhook.live import Live
+    from webhook.cluster_view import ClusterView
 
 
 class Operation(StrEnum):
@@ -33,7 +37,7 @@ class Requester:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class Request(Generic[M]):
     kind: Kind
     operation: Operation
     namespace: str
@@ -47,42 +51,74 @@ class Request:
     requester: Requester | None = None
     """None for a file, which nobody has asked to apply yet."""
 
+    @property
+    def key(self) -> Key:
+        return Key(self.namespace, self.name)
+
+    @cached_property
+    def spec(self) -> M:
+        """Raises InvalidObjectError, which refuses the request."""
+        return parse_spec(self.model, self.obj)
+
+    @cached_property
+    def old_spec(self) -> M | None:
+        """None also for a stored spec that cannot be read, which has granted nothing."""
+        return readable_spec(self.model, self.old)
+
+    def require_readable(self) -> None:
+        """For a rule that goes on to work on the raw object."""
+        _ = self.spec
+
+    @property
+    def model(self) -> type[M]:
+        definition = catalog.definition_of(self.kind)
+        if definition is None:
+            raise LookupError(f"the catalog has no model of {self.kind.name}")
+        return definition.spec
+
 
 @dataclass(frozen=True, kw_only=True)
 class Context:
     view: View
     settings: WebhookSettings
     now: datetime
-    live: "Live | None" = None
-    """Questions to the API server itself. None without a cluster."""
+    cluster: "ClusterView | None" = None
+    """The view, where it has an API server behind it. None for files."""
 
 
-Check = Callable[[Request, Context], Iterable[Finding]]
-Mutator = Callable[[Request, Context], Obj]
+Check = Callable[[Request[M], Context], Iterable[Finding]]
+Mutator = Callable[[Request[M], Context], Obj]
 """Returns the object as it should be, and leaves `request.obj` as it is."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rule:
-    """Admission for one kind, which may have several rules.
+class Rule(Generic[M]):
+    """Admission for one kind.
 
     Its functions have no side effects, and may run more than once for one request.
     """
 
-    kind: Kind
-    family: Family
+    definition: Definition[M]
     gate: Gate | None = None
     reads: tuple[Kind, ...] = ()
     """The kinds that its functions look up, which the webhook therefore watches."""
-    mutate: Mutator | None = None
+    mutate: Mutator[M] | None = None
     mutate_if: str | None = None
     """CEL that is false only where `mutate` would change nothing, which spares a review."""
-    validate: Check | None = None
+    validate: Check[M] | None = None
     """Serves create and update. On update, a fault that the stored object has too is let pass."""
-    guard: Check | None = None
+    guard: Check[M] | None = None
     """Whether the requester may grant this. No stored fault excuses its findings."""
-    on_delete: Check | None = None
+    on_delete: Check[M] | None = None
     """Warnings only: nothing may stop a delete."""
+
+    @property
+    def kind(self) -> Kind:
+        return self.definition.kind
+
+    @property
+    def family(self) -> Family:
+        return self.definition.family
 
     def is_enabled(self, settings: WebhookSettings) -> bool:
         return self.family in settings.families and self.gate in (None, *settings.gates)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cli import options
-from cli.access.options import AllNamespaces, NoHeaders, namespace_option, output_option
+from cli.access_options import AllNamespaces, NoHeaders, namespace_option, output_option
 from common.settings import Settings
 
 
@@ -47,20 +47,23 @@ def access(
     consumer_scope: options.Scope = Settings.consumer_scope,
 ) -> None:
     """Show what a user, workload or consumer holds, through what, and until when."""
-    from cli.access import console, sources
-    from cli.access.graph import PICTURES
-    from cli.access.held import held_by
-    from cli.files.read import read
+    from analysis.access import sources
+    from analysis.access.by_subject import entitlements_of
+    from analysis.files.read import read
+    from cli.output import console
+    from cli.output.graph import PICTURES
 
     if files:
-        world = sources.from_files(read(files), consumer_scope, namespace or "default")
+        inventory = sources.from_files(read(files), consumer_scope, namespace or "default")
     else:
         client = target.connect().client
-        world = sources.from_cluster(client, consumer_scope)
-    everything = world.settled() if files else world.actual()
-    console.warn(world.problems)
-    holdings = held_by(everything, world.view, subject, None if all_namespaces else namespace)
+        inventory = sources.from_cluster(client, consumer_scope)
+    everything = inventory.settled() if files else inventory.actual()
+    console.warn(inventory.problems)
+    entitlements = entitlements_of(
+        everything, inventory.view, subject, None if all_namespaces else namespace
+    )
     if output in PICTURES:
-        print(PICTURES[output](holdings))
+        print(PICTURES[output](entitlements))
     else:
-        console.show(holdings, output, headers=not no_headers, otherwise="No access found.")
+        console.show(entitlements, output, headers=not no_headers, otherwise="No access found.")

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from cli import options
-from cli.access.options import Paths, base_option, namespace_option, output_option
+from cli.access_options import Paths, base_option, namespace_option, output_option
 from common.settings import Family, Settings, WebhookSettings
 
 
@@ -39,9 +39,9 @@ def check(
 
     Exits 0 if they are clean or have only warnings, 1 on errors, and 2 if they cannot be read.
     """
-    from cli.check import report
-    from cli.check.formats import FORMATS
-    from cli.files.read import read
+    from analysis.check import report
+    from analysis.files.read import read
+    from cli.output.findings import FORMATS
     from common.times import now
 
     # All that is read lives to the end, so frequent collections would only walk it again and again.

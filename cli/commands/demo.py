@@ -17,10 +17,10 @@ def demo(
     binaries: Binaries = None,
 ) -> None:
     """Start a sandbox, show grantkeeper at work with real kubectl calls, and stop."""
-    from cli.demo.runner import run
-    from cli.demo.scenes import SCENES
-    from cli.sandbox.sandbox import Options
-    from cli.sandbox.signals import interrupt_once
+    from devtools.demo.runner import run
+    from devtools.demo.scenes import SCENES
+    from devtools.sandbox.sandbox import Options
+    from devtools.sandbox.signals import interrupt_once
 
     for name in scene or ():
         if name not in SCENES:

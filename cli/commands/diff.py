@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cli import options
-from cli.access.options import NoHeaders, Paths, base_option, namespace_option, output_option
+from cli.access_options import NoHeaders, Paths, base_option, namespace_option, output_option
 from common.errors import GrantkeeperError, UsageError
 from common.settings import Settings
 
@@ -36,9 +36,10 @@ def diff(
     consumer_scope: options.Scope = Settings.consumer_scope,
 ) -> None:
     """Show the access that applying files would add and remove."""
-    from cli.access import console, rows, sources, table
-    from cli.access.changes import compare
-    from cli.files.read import read
+    from analysis.access import sources
+    from analysis.access.changes import compare
+    from analysis.files.read import read
+    from cli.output import console, rows, table
 
     # Against a base, no files means that all were deleted.
     manifests = read(paths, may_be_empty=bool(base) and Path("-") not in paths)
@@ -53,7 +54,7 @@ def diff(
         except GrantkeeperError as error:
             raise UsageError(str(error)) from error
         namespace = namespace or connection.namespace
-        after = sources.from_files(manifests, before.scope, namespace, cluster=before.view)
+        after = sources.from_files(manifests, consumer_scope, namespace, cluster=before.view)
     changes = compare(before, after)
     console.warn([*before.problems, *after.problems])
     if output is _Output.JSON:

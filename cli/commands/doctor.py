@@ -25,16 +25,16 @@ def doctor(
     """Check an installation, and say how to mend what is wrong. Only a fault makes it fail."""
     from rich.console import Console
 
-    from cli.doctor import report
-    from cli.doctor.checks import examine
-    from cli.doctor.diagnosis import Level
-    from cli.doctor.gather import gather
+    from analysis.doctor.checks import examine
+    from analysis.doctor.diagnosis import Level
+    from analysis.doctor.gather import gather
+    from cli.output import diagnoses
 
     client = target.connect().client
     results = examine(gather(client, namespace))
     if output == "json":
-        typer.echo(report.as_json(results))
+        typer.echo(diagnoses.as_json(results))
     else:
-        Console(soft_wrap=True).print(*report.lines(results), sep="\n")
-    if report.tally(results)[Level.FAULT]:
+        Console(soft_wrap=True).print(*diagnoses.lines(results), sep="\n")
+    if diagnoses.tally(results)[Level.FAULT]:
         raise typer.Exit(1)

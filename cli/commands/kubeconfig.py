@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cli import options
-from cli.access.options import namespace_option, output_option
+from cli.access_options import namespace_option, output_option
 
 
 class _Output(StrEnum):
@@ -34,7 +34,8 @@ def kubeconfig(
 
     import yaml
 
-    from cli.access import console, credentials
+    from analysis.families.people import credentials
+    from cli.output import console
     from common.kube.objects import Key
     from common.times import now
 

@@ -42,8 +42,8 @@ def sandbox(
     binaries: Binaries = None,
 ) -> None:
     """Run a real local cluster with the webhook and the controller installed."""
-    from cli.sandbox.sandbox import Options, Sandbox
-    from cli.sandbox.signals import interrupt_once
+    from devtools.sandbox.sandbox import Options, Sandbox
+    from devtools.sandbox.signals import interrupt_once
 
     options = Options(
         binaries=binaries,

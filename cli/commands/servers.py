@@ -11,6 +11,7 @@ from cli.options import parse_duration_flag, setting
 from common import names
 from common.errors import UsageError
 from common.settings import ControllerSettings, LogFormat, LogLevel, Settings, WebhookSettings
+from common.text import split
 from common.times import format_duration
 
 if TYPE_CHECKING:
@@ -135,12 +136,12 @@ def controller(
     _require_name("--watch-filter", watch_filter or "", names.LABEL_VALUE, "label value")
     allowed = None
     if default_identity_namespaces is not None:
-        allowed = tuple(options.split(default_identity_namespaces))
+        allowed = tuple(split(default_identity_namespaces))
     for name in allowed or ():
         _require_name("--default-identity-namespaces", name, names.LABEL, "namespace")
     settings = ControllerSettings(
         **vars(shared.settings),
-        reconcilers=None if reconcilers is None else frozenset(options.split(reconcilers)),
+        reconcilers=None if reconcilers is None else frozenset(split(reconcilers)),
         watch_filter=watch_filter or None,
         workers=workers,
         leader_elect=leader_elect,

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from cli import options
-from cli.access.options import VERBS, AllNamespaces, NoHeaders, namespace_option, output_option
+from cli.access_options import AllNamespaces, NoHeaders, namespace_option, output_option
 from common.errors import UsageError
+from common.rbac.rules import VERBS
 from common.settings import Settings
 
 
@@ -50,18 +51,25 @@ def who_can(
     if (verb or resource or subresource) if iam_policy else not (verb and resource):
         raise UsageError("give either VERB RESOURCE, as in `get secrets`, or --iam-policy NAME")
 
-    from cli.access import console, holders, resources, sources
+    from analysis.access import by_permission, resources, sources
+    from cli.output import console
 
     client = target.connect().client
     question = resources.resolve(client, verb, resource, subresource) if verb and resource else None
-    world = sources.from_cluster(client, Settings.consumer_scope)
-    everything = world.actual()
-    bound, where = holders.Bound(everything, world.view), None if all_namespaces else namespace
+    inventory = sources.from_cluster(client, Settings.consumer_scope)
+    everything = inventory.actual()
+    bound, where = (
+        by_permission.Bound(everything, inventory.view),
+        None if all_namespaces else namespace,
+    )
     if question:
-        holdings = holders.who_can(bound, question, where)
-        doubts = [*question.doubts, *holders.caveats(bound, question, where, world.view)]
+        entitlements = by_permission.who_can(bound, question, where)
+        doubts = [*question.doubts, *by_permission.caveats(bound, question, where, inventory.view)]
     else:
-        holdings, doubts = holders.who_reaches(everything, bound, iam_policy or "", where), []
-    console.warn([*world.problems, *doubts])
+        entitlements, doubts = (
+            by_permission.who_reaches(everything, bound, iam_policy or "", where),
+            [],
+        )
+    console.warn([*inventory.problems, *doubts])
     style = "wide" if question and output is _Output.TABLE else output
-    console.show(holdings, style, headers=not no_headers, otherwise="Nobody can.")
+    console.show(entitlements, style, headers=not no_headers, otherwise="Nobody can.")

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from common.kube import kinds
+from common import catalog
 from common.kube.objects import Obj, condition_of, dig, name_of
 
-_KNOWN = frozenset(kind.resource for kind in kinds.ALL if kind.custom)
 _PRESERVE = "x-kubernetes-preserve-unknown-fields"
 
 
@@ -23,7 +22,8 @@ def summarise(crd: Obj) -> Obj:
         field: crd["metadata"].get(field)
         for field in ("name", "uid", "resourceVersion", "deletionTimestamp")
     }
-    version = served_version(crd) if name_of(crd) in _KNOWN else None
+    is_known = any(kind.resource == name_of(crd) for kind in catalog.custom_kinds())
+    version = served_version(crd) if is_known else None
     if version is None:
         return {"metadata": metadata}
     schema = _outline(dig(version, "schema", "openAPIV3Schema") or {_PRESERVE: True})

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable
 
-from common.kube import kinds
+from common import catalog
 from common.kube.kinds import Kind
 from common.kube.objects import Key, Obj
 from common.kube.store import Index, Store
@@ -66,7 +66,7 @@ class Snapshot(View):
     def __init__(self, objects: Iterable[Obj] = ()) -> None:
         self._stores: dict[Kind, Store] = defaultdict(Store)
         for obj in objects:
-            if kind := kinds.find(obj["apiVersion"], obj["kind"]):
+            if kind := catalog.find_kind(obj["apiVersion"], obj["kind"]):
                 self._stores[kind].put(obj)
 
     def store(self, kind: Kind) -> Store:

@@ -6,11 +6,11 @@ from contextlib import suppress
 from pydantic import ValidationError
 
 from common import selectors
-from common.api.meta import LabelSelector
-from common.grants.bindings import Grant
 from common.kube.kinds import CLUSTER_ROLE
+from common.kube.meta import LabelSelector
 from common.kube.objects import Obj, dig, labels_of, name_of
 from common.kube.view import View
+from common.rbac.bindings import Grant
 
 
 def role_of(grant: Grant, view: View) -> Obj | None:

@@ -9,6 +9,10 @@ from common.kube.objects import Obj
 from common.text import printable, quote
 
 ANY = "*"
+VERBS = (
+    *("get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"),
+    *("bind", "escalate", "impersonate", "approve", "sign", "attest", "use", "proxy", "*"),
+)
 
 
 class Permission(NamedTuple):

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from common.grants.bindings import Grant, grant_of
 from common.kube import kinds
 from common.kube.objects import Obj, namespace_of
 from common.kube.store import Index
 from common.kube.view import View
+from common.rbac.bindings import Grant, grant_of
 from common.rbac.roles import role_of, rules_of
 
 RBAC_KINDS = (kinds.ROLE, kinds.ROLE_BINDING, kinds.CLUSTER_ROLE, kinds.CLUSTER_ROLE_BINDING)

@@ -5,12 +5,12 @@ from datetime import timedelta
 from functools import partial
 from typing import TypeVar
 
-from common.grants.bindings import grant_of
-from common.kube import kinds
+from common import catalog
 from common.kube.errors import AlreadyExistsError, KubeError, NotFoundError, StaleError
 from common.kube.kinds import Kind
 from common.kube.objects import Key, Obj, dig, is_terminating, key_of
 from common.ownership import Owner, by_owner, owner_of, shard_of
+from common.rbac.bindings import grant_of
 from common.text import enumerate_some, quote
 from common.times import now
 from controller.runtime import drift
@@ -202,9 +202,9 @@ class Children:
 
 
 def _kind_of(obj: Obj) -> Kind:
-    kind = kinds.find(obj["apiVersion"], obj["kind"])
+    kind = catalog.find_kind(obj["apiVersion"], obj["kind"])
     if kind is None:
-        raise LookupError(f"{obj['kind']} is not in common.kube.kinds")
+        raise LookupError(f"{obj['kind']} is not a kind that the catalog knows")
     return kind
 
 

@@ -38,7 +38,9 @@ def run_pass(reconciler: Reconciler, cluster: Cluster, key: Key) -> Outcome:
         if not reconciler.is_in_scope(obj, cluster.cache):
             return idle()
         status = deepcopy(obj.get("status") or {})
-        run = Run(key, obj, times.now(), cluster, children, events, status)
+        run = Run(
+            key, obj, times.now(), cluster, children, events, status, reconciler.definition.spec
+        )
         outcome = _decide(reconciler, run)
         _report(reconciler, run, outcome)
         obj = run.obj

@@ -4,13 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import ClassVar
+from functools import cached_property
+from typing import ClassVar, Generic
 
+from common.definition import Definition
 from common.kube.kinds import Kind
 from common.kube.objects import Key, Obj, dig, is_terminating, uid_of
 from common.kube.view import View
+from common.model import M, parse_spec
 from common.ownership import is_paused, shard_of
-from common.settings import ControllerSettings, Family, Gate
+from common.settings import ControllerSettings, Gate
 from controller.runtime import status
 from controller.runtime.children import Children
 from controller.runtime.cluster import Cluster
@@ -19,7 +22,7 @@ from controller.runtime.outcome import Outcome, idle
 
 
 @dataclass
-class Run:
+class Run(Generic[M]):
     """One pass over one object."""
 
     key: Key
@@ -31,6 +34,13 @@ class Run:
     events: Events
     status: Obj
     """A copy of the stored status to edit. It is written when the pass ends, however it ends."""
+
+    model: type[M]
+
+    @cached_property
+    def spec(self) -> M:
+        """Raises InvalidObjectError, so what must work on an invalid object too reads `obj`."""
+        return parse_spec(self.model, self.obj)
 
     @property
     def view(self) -> View:
@@ -68,9 +78,8 @@ class Reconciler(ABC):
 
     name: ClassVar[str]
     """As `--reconcilers` and the metrics have it."""
-    family: ClassVar[Family]
+    definition: ClassVar[Definition]
     gates: ClassVar[tuple[Gate, ...]] = ()
-    kind: ClassVar[Kind]
     needs: ClassVar[tuple[Kind, ...]] = ()
     """Other custom kinds without whose CRDs it does not run."""
     owns: ClassVar[tuple[Kind, ...]] = ()
@@ -84,9 +93,13 @@ class Reconciler(ABC):
     def __init__(self, settings: ControllerSettings) -> None:
         self.settings = settings
 
+    @property
+    def kind(self) -> Kind:
+        return self.definition.kind
+
     @abstractmethod
     def reconcile(self, run: Run) -> Outcome:
-        """Bring a live, unpaused object's world in line with it."""
+        """Bring a live, unpaused object's grants in line with it."""
 
     def watches(self) -> Sequence[Watch]:
         return ()

@@ -3,11 +3,12 @@
 import statistics
 import time
 
-from common.grants.bindings import Grant, account_subject, binding
+from common.families.people.models import ZUSER
 from common.kube import kinds
 from common.kube.connect import connect
 from common.kube.errors import ApiError
 from common.kube.objects import new_object
+from common.rbac.bindings import Grant, account_subject, binding
 from tests.benchmarks import rig
 from tests.benchmarks.rig import Figure, note, summary
 from tests.support.waiting import eventually
@@ -28,11 +29,11 @@ def _tenant(sandbox, admin):
 
 def _create(client, role):
     """Milliseconds, or None if it was refused."""
-    user = new_object(kinds.ZUSER, "default", "", spec={"roles": [{"name": role}]})
+    user = new_object(ZUSER, "default", "", spec={"roles": [{"name": role}]})
     user["metadata"]["generateName"] = "user-"
     started = time.perf_counter()
     try:
-        client.create(kinds.ZUSER, user)
+        client.create(ZUSER, user)
     except ApiError:
         return None
     return (time.perf_counter() - started) * 1000

@@ -4,10 +4,11 @@ import re
 import time
 from functools import partial
 
-from common.grants.bindings import Grant, binding, user_subject
+from common.families.people.models import ZGROUP, ZUSER
 from common.kube import kinds
 from common.kube.objects import new_object
 from common.ownership import OWNER_ANNOTATION
+from common.rbac.bindings import Grant, binding, user_subject
 from tests.benchmarks import rig
 from tests.benchmarks.population import user
 from tests.benchmarks.rig import Figure, note, summary
@@ -50,9 +51,9 @@ def suspension(sandbox, client, race):
             if each["metadata"].get("annotations", {}).get(OWNER_ANNOTATION) == f"ZUser/{key}"
         ]
         assert len(held) == 2, held
-        stored = client.get(kinds.ZUSER, *key)
+        stored = client.get(ZUSER, *key)
         started = time.perf_counter()
-        client.patch(kinds.ZUSER, stored, {"spec": {"suspended": True}})
+        client.patch(ZUSER, stored, {"spec": {"suspended": True}})
         while any(client.get(kind, key.namespace, name) for kind, name in held):
             assert time.perf_counter() - started < 300
             time.sleep(0.005)
@@ -68,7 +69,7 @@ def suspension(sandbox, client, race):
 def proportion(sandbox, client):
     home, selector = "team-000", {"matchLabels": {"stage": "new"}}
     passes = _passes_once_idle(sandbox, 1)
-    group = client.create(kinds.ZGROUP, new_object(kinds.ZGROUP, home, "few", spec={}))
+    group = client.create(ZGROUP, new_object(ZGROUP, home, "few", spec={}))
     roles = [{"name": "edit", "namespaceSelector": selector}]
     few = [user(home, f"few-{n}", group="few", roles=roles) for n in range(AFFECTED)]
     rig.create_all(client, few)
@@ -78,7 +79,7 @@ def proportion(sandbox, client):
     namespace["metadata"]["labels"] = selector["matchLabels"]
     client.create(kinds.NAMESPACE, namespace)
     between = _passes_once_idle(sandbox, before + AFFECTED)
-    path = kinds.ZGROUP.path(home, group["metadata"]["name"])
+    path = ZGROUP.path(home, group["metadata"]["name"])
     change = {"spec": {"roles": [{"name": "view"}]}}
     client.request("PATCH", path, change, "application/merge-patch+json")
     after = _passes_once_idle(sandbox, between + AFFECTED)

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import yaml
 
-from cli.sandbox.replica import GRANTKEEPER
-from common.kube import kinds
+from common.families.aws.models import IRSA
+from common.families.people.models import ZGROUP
 from common.kube.objects import new_object
+from devtools.sandbox.replica import GRANTKEEPER
 from tests.benchmarks.population import user
 from tests.benchmarks.rig import Figure, summary
 
@@ -19,8 +20,8 @@ def _documents(size):
     """Each team of ten has a group, an IRSA and eight users."""
     for number in range(size // 10):
         home = f"team-{number}"
-        yield new_object(kinds.ZGROUP, home, "all", spec={"roles": [{"name": "view"}]})
-        yield new_object(kinds.IRSA, home, "app", spec={"iamPolicies": ["AmazonS3ReadOnlyAccess"]})
+        yield new_object(ZGROUP, home, "all", spec={"roles": [{"name": "view"}]})
+        yield new_object(IRSA, home, "app", spec={"iamPolicies": ["AmazonS3ReadOnlyAccess"]})
         yield from (user(home, f"user-{n}", group="all") for n in range(8))
 
 

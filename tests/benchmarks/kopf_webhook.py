@@ -4,7 +4,7 @@ import os
 
 import kopf
 
-from common.capi_clusters import migrated
+from common.families.cluster_api.clusters import migrated
 from common.kube.objects import merge_patch
 
 

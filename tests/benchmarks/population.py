@@ -2,9 +2,10 @@
 
 import time
 
-from common.grants.bindings import Grant, binding, user_subject
+from common.families.people.models import ZUSER
 from common.kube import kinds
 from common.kube.objects import condition_of, key_of, new_object, version_of
+from common.rbac.bindings import Grant, binding, user_subject
 from tests.benchmarks import rig
 
 PER_NAMESPACE = 100
@@ -12,7 +13,7 @@ _LONGEST_RUN = 1800
 
 
 def user(namespace, name, **spec):
-    return new_object(kinds.ZUSER, namespace, name, spec={"roles": [{"name": "view"}], **spec})
+    return new_object(ZUSER, namespace, name, spec={"roles": [{"name": "view"}], **spec})
 
 
 def store_users(client, size, unrelated=0):
@@ -37,14 +38,14 @@ class Race:
 
     def __init__(self, client, size):
         self._client, self._size = client, size
-        self._version = version_of(next(client.pages(kinds.ZUSER, size=1)))
+        self._version = version_of(next(client.pages(ZUSER, size=1)))
         self._started = time.perf_counter()
         self.ready = {}
 
     def finish(self):
         while time.perf_counter() - self._started < _LONGEST_RUN:
             since = {"resourceVersion": self._version, "timeoutSeconds": "60"}
-            for _, obj in self._client.watch(kinds.ZUSER, "", timeout=90, **since):
+            for _, obj in self._client.watch(ZUSER, "", timeout=90, **since):
                 self._version = version_of(obj)
                 if (condition_of(obj, "Ready") or {}).get("status") == "True":
                     self.ready[key_of(obj)] = True

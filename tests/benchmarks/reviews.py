@@ -15,11 +15,12 @@ from http.client import HTTPException
 
 import jsonpatch
 
-from cli.sandbox import binaries
 from common import install, times
-from common.capi_clusters import migrated
+from common.families.cluster_api.clusters import migrated
+from common.families.cluster_api.models import RESOURCE_SET_BINDING
 from common.kube import kinds
 from common.kube.objects import new_object
+from devtools.sandbox import binaries
 from tests.benchmarks import rig
 from tests.benchmarks.rig import Figure, summary
 from tests.support import capi
@@ -53,7 +54,7 @@ def _legacy_binding():
         {"namespace": "default", "ownerReferences": [capi.owner("edge")]},
         bindings=[{"clusterResourceSetName": "add-ons", "resources": resources}],
     )
-    return _review_of(kinds.RESOURCE_SET_BINDING, binding)
+    return _review_of(RESOURCE_SET_BINDING, binding)
 
 
 def _plain_pod(client):

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import psutil
 
-from cli.sandbox import installation
-from cli.sandbox.process import Process
-from cli.sandbox.sandbox import Options, Sandbox
-from common.kube import kinds
+from common import catalog
 from common.kube.connect import connect
+from devtools.sandbox import installation
+from devtools.sandbox.process import Process
+from devtools.sandbox.sandbox import Options, Sandbox
 
 CHECKOUT = Path(__file__).parents[2]
 MB = 2**20
@@ -67,7 +67,7 @@ def remove_hooks(sandbox):
 
 def create_all(client, objects):
     def create(obj):
-        client.create(kinds.find(obj["apiVersion"], obj["kind"]), obj)
+        client.create(catalog.find_kind(obj["apiVersion"], obj["kind"]), obj)
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(create, objects))

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from common.grants.bindings import Grant, binding
 from common.kube import kinds
 from common.kube.connect import connect
 from common.kube.objects import new_object
+from common.rbac.bindings import Grant, binding
 from common.times import format_time, now
 from tests.support.admission_cases import group, irsa, user
 from tests.support.command import assert_one_line_error

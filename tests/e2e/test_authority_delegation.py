@@ -7,9 +7,12 @@ import pytest
 import yaml
 
 from common import install
-from common.grants.bindings import Grant, account_subject, binding
+from common.families.aws.iamguardrail import IAM_GUARDRAIL
+from common.families.aws.models import IRSA
+from common.families.people.models import ZGROUP, ZUSER
 from common.kube import kinds
 from common.kube.objects import new_object
+from common.rbac.bindings import Grant, account_subject, binding
 from tests.support.audit import WEBHOOK
 from tests.support.kubectl import assert_refused, unique
 from tests.support.observe import log_records
@@ -47,11 +50,11 @@ def make_guardrail(kubectl, namespace):
 
 
 def zuser(namespace, name="ci", **spec):
-    return new_object(kinds.ZUSER, namespace, name, spec=spec)
+    return new_object(ZUSER, namespace, name, spec=spec)
 
 
 def irsa(namespace, *policies, **spec):
-    return new_object(kinds.IRSA, namespace, "app", spec={"iamPolicies": list(policies), **spec})
+    return new_object(IRSA, namespace, "app", spec={"iamPolicies": list(policies), **spec})
 
 
 def test_the_rbac_that_a_refusal_asks_for_is_what_it_takes(api, namespace, user):
@@ -84,7 +87,7 @@ def test_a_refusal_does_not_reveal_a_role_in_a_foreign_namespace(api, sandbox, n
 
 
 def test_bind_on_a_group_lets_a_bot_enrol_people_and_no_more(api, kubectl, namespace, user):
-    api.allow(user, namespace, rule("bind", kinds.ZGROUP, "developers"))
+    api.allow(user, namespace, rule("bind", ZGROUP, "developers"))
     bot = kubectl.as_user(user)
     bot.apply(zuser(namespace, group="developers", expiresAt="2100-01-01T00:00:00Z"))
     bot.patch("zuser", "ci", {"spec": {"expiresAt": None}})
@@ -100,7 +103,7 @@ def test_bind_on_a_group_lets_a_bot_enrol_people_and_no_more(api, kubectl, names
 
 def test_a_revoked_right_stops_counting(api, kubectl, namespace, user):
     api.allow(user, namespace, rule("create", kinds.ROLE_BINDING))
-    group = new_object(kinds.ZGROUP, namespace, "g", spec={"roles": [{"name": "view"}]})
+    group = new_object(ZGROUP, namespace, "g", spec={"roles": [{"name": "view"}]})
     routes = (
         lambda: api.bind(user, "view", namespace),
         lambda: api.allow(user, namespace, rule("bind", kinds.CLUSTER_ROLE, "view")),
@@ -133,7 +136,7 @@ def test_the_largest_object_gets_a_verdict(api, namespace, user):
             {"name": "view", "kind": kind, "namespaces": [f"n{i}-{j}" for j in range(256)]}
             for i in range(64)
         ]
-        return new_object(kinds.ZGROUP, namespace, "vast", spec={"roles": roles})
+        return new_object(ZGROUP, namespace, "vast", spec={"roles": roles})
 
     code, message = api.try_as(user, group("ClusterRole"))
     assert (code, "there are further refusals" in message) == (403, True)
@@ -180,7 +183,7 @@ def test_enforce_binds_administrators_too(kubectl, namespace, make_guardrail):
 def test_writing_a_guardrail_takes_the_power_that_it_delegates(
     api, kubectl, namespace, user, make_guardrail
 ):
-    api.allow(user, "", rule("get create patch", kinds.IAM_GUARDRAIL))
+    api.allow(user, "", rule("get create patch", IAM_GUARDRAIL))
     clerk, name = kubectl.as_user(user), make_guardrail(enforce=True)
     clerk.refuses(guardrail(unique("rail"), namespace), "may not delegate", "escalate on irsas")
     for change in ({"allowedPolicies": ["*"]}, {"enforce": False}):

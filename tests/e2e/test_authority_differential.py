@@ -4,9 +4,10 @@ import random
 from collections import Counter
 from dataclasses import dataclass, field
 
-from common.grants.bindings import Grant, binding, user_subject
+from common.families.people.models import ZGROUP, ZUSER
 from common.kube import kinds
 from common.kube.objects import new_object
+from common.rbac.bindings import Grant, binding, user_subject
 from tests.support.kubectl import unique
 from tests.support.tenants import Api, by_name, rule
 from tests.support.waiting import eventually
@@ -143,7 +144,7 @@ def _wait_for_aggregation(api, worlds):
 def _compare(api, world):
     """The API server's verdict, and a description of the case if ours differs."""
     spec, grant = world.case()
-    kind = world.dice.choice([kinds.ZUSER, kinds.ZGROUP])
+    kind = world.dice.choice([ZUSER, ZGROUP])
     ours = api.try_as(world.user, new_object(kind, world.home, "case", spec=spec), world.groups)
     theirs = api.try_as(world.user, binding("case", grant, [user_subject("x")]), world.groups)
     assert theirs[0] in (201, 403, 404), theirs
@@ -165,8 +166,8 @@ def test_the_guard_and_the_api_server_agree_on_every_grant(sandbox, soak):
     namespaces = [sandbox.kubectl.new_namespace() for _ in range(3)]
     home = namespaces[0]
     everything_else = [
-        rule("create", kinds.ZUSER),
-        rule("create", kinds.ZGROUP),
+        rule("create", ZUSER),
+        rule("create", ZGROUP),
         {"apiGroups": [""], "resources": ["serviceaccounts", "serviceaccounts/token"]}
         | {"verbs": ["create"]},
     ]

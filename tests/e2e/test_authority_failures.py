@@ -2,13 +2,16 @@
 
 import socket
 import time
+from dataclasses import replace
 
 import pytest
 import urllib3
 
-from common import install, times
-from common.grants.bindings import Grant, account_subject, binding
-from common.grants.kube_bind import schema_rule
+from common import catalog, install, times
+from common.families.aws.models import IRSA
+from common.families.kube_bind.grants import schema_rule
+from common.families.kube_bind.models import BOUND_SCHEMA, CLUSTER_BINDING, SERVICE_EXPORT
+from common.families.people.models import ZGROUP, ZUSER
 from common.kube import kinds
 from common.kube.cache import Cache
 from common.kube.client import Client
@@ -17,18 +20,19 @@ from common.kube.objects import key_of, new_object
 from common.kube.reflector import Source
 from common.kube.transport import Transport
 from common.ownership import OWNER_ANNOTATION, PAUSE_ANNOTATIONS, WATCH_FILTER_LABEL
+from common.rbac.bindings import Grant, account_subject, binding
 from common.settings import WebhookSettings
 from tests.support.kubectl import unique
 from tests.support.tenants import guardrail, rule
 from tests.support.waiting import eventually
-from webhook.admission import Admission
-from webhook.authority import inquiry
-from webhook.authority.table import GUARDS
-from webhook.live import Live
+from webhook.admission import RULES, Admission
+from webhook.cluster_view import ClusterView
+from webhook.guard import authorizer
 from webhook.rule import Context, Operation, Request, Requester
 
+_GUARDS = [replace(rule, validate=None) for rule in RULES]
 SETTINGS = WebhookSettings()
-ADMISSION = Admission(SETTINGS, GUARDS)
+ADMISSION = Admission(SETTINGS, _GUARDS)
 
 
 @pytest.fixture
@@ -50,21 +54,21 @@ def frozen_cache(api):
 
 
 def review(client, cache, user, obj, patience=30, extra=None):
-    live = Live(client, cache, deadline=time.monotonic() + patience, may_wait=True)
+    cluster_view = ClusterView(client, cache, deadline=time.monotonic() + patience, may_wait=True)
     request = Request(
-        kind=kinds.find(obj["apiVersion"], obj["kind"]),
+        kind=catalog.find_kind(obj["apiVersion"], obj["kind"]),
         operation=Operation.CREATE,
         namespace=key_of(obj).namespace,
         name=key_of(obj).name,
         obj=obj,
         requester=Requester(user, "uid-1", ("system:authenticated",), extra or {}),
     )
-    context = Context(view=live, settings=SETTINGS, now=times.now(), live=live)
+    context = Context(view=cluster_view, settings=SETTINGS, now=times.now(), cluster=cluster_view)
     return "\n".join(map(str, ADMISSION.validate(request, context)))
 
 
 def group(namespace, *roles):
-    return new_object(kinds.ZGROUP, namespace, "g", spec={"roles": list(roles)})
+    return new_object(ZGROUP, namespace, "g", spec={"roles": list(roles)})
 
 
 @pytest.mark.parametrize(
@@ -79,7 +83,7 @@ def test_a_user_that_may_go_unserved_answers_for_a_namesakes_bindings(
     left = binding("left", Grant("ClusterRole", "view"), [account_subject(namespace, "ci")])
     left["metadata"]["annotations"] = {OWNER_ANNOTATION: f"ZUser/{namespace}/ci"}
     cache.store(kinds.CLUSTER_ROLE_BINDING).put(left)
-    namesake = new_object(kinds.ZUSER, namespace, "ci", spec={})
+    namesake = new_object(ZUSER, namespace, "ci", spec={})
     assert not review(api.client, cache, user, namesake)
     namesake["metadata"] |= metadata
     assert 'ClusterRole "view" cluster-wide' in review(api.client, cache, user, namesake)
@@ -98,8 +102,8 @@ def test_a_role_that_was_just_widened_or_deleted_is_judged_as_it_is(api, kubectl
 
 
 def test_a_guardrail_that_was_just_enforced_counts(api, kubectl, namespace, user):
-    api.allow(user, "", rule("escalate", kinds.IRSA))
-    irsa = new_object(kinds.IRSA, namespace, "a", spec={"iamPolicies": ["AdministratorAccess"]})
+    api.allow(user, "", rule("escalate", IRSA))
+    irsa = new_object(IRSA, namespace, "a", spec={"iamPolicies": ["AdministratorAccess"]})
     cache = frozen_cache(api)
     assert review(api.client, cache, user, irsa) == ""
     kubectl("label", "namespace", namespace, f"held={namespace}")
@@ -111,13 +115,13 @@ def test_a_guardrail_that_was_just_enforced_counts(api, kubectl, namespace, user
 
 def test_an_export_that_was_just_created_counts(api, kubectl, namespace, user):
     api.allow(user, "", schema_rule(), rule("bind", kinds.CLUSTER_ROLE, "kube-binder"))
-    binding = new_object(kinds.CLUSTER_BINDING, namespace, "cluster", spec={})
+    binding = new_object(CLUSTER_BINDING, namespace, "cluster", spec={})
     spec = {"group": "example.com", "names": {"plural": "vaults"}, "scope": "Namespaced"}
-    schema = new_object(kinds.BOUND_SCHEMA, namespace, "vaults.example.com", spec=spec)
+    schema = new_object(BOUND_SCHEMA, namespace, "vaults.example.com", spec=spec)
     cache = frozen_cache(api)
     assert [review(api.client, cache, user, each) for each in (binding, schema)] == ["", ""]
     resources = [{"group": "example.com", "resource": "vaults"}]
-    kubectl.apply(new_object(kinds.SERVICE_EXPORT, namespace, "e", spec={"resources": resources}))
+    kubectl.apply(new_object(SERVICE_EXPORT, namespace, "e", spec={"resources": resources}))
     assert "may not export" in review(api.client, cache, user, schema)
     kubectl.apply(schema)
     assert 'export "vaults.example.com"' in review(api.client, cache, user, binding)
@@ -133,8 +137,10 @@ def test_an_rbac_cache_that_is_out_of_touch_allows_nothing(api, namespace, user)
 
 
 def test_the_requester_is_asked_about_with_uid_groups_and_extras(api, namespace, user, monkeypatch):
-    cache, asked, verdict_in = frozen_cache(api), [], inquiry._verdict_in
-    monkeypatch.setattr(inquiry, "_verdict_in", lambda each: asked.append(each) or verdict_in(each))
+    cache, asked, verdict_in = frozen_cache(api), [], authorizer._verdict_in
+    monkeypatch.setattr(
+        authorizer, "_verdict_in", lambda each: asked.append(each) or verdict_in(each)
+    )
     review(api.client, cache, user, group(namespace, {"name": "view"}), extra={"scopes": ["a"]})
     (spec,) = [answer["spec"] for answer in asked]
     assert (spec["user"], spec["uid"], spec["extra"]) == (user, "uid-1", {"scopes": ["a"]})
@@ -142,7 +148,7 @@ def test_the_requester_is_asked_about_with_uid_groups_and_extras(api, namespace,
 
 
 def test_more_look_ups_than_fit_a_review_refuse_with_advice(api, namespace, user, monkeypatch):
-    monkeypatch.setattr(inquiry, "MOST_LOOKUPS", 2)
+    monkeypatch.setattr(authorizer, "MOST_LOOKUPS", 2)
     wanted = group(namespace, {"name": "view"}, {"name": "edit"})
     assert "several updates" in review(api.client, frozen_cache(api), user, wanted)
 

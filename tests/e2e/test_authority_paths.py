@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import pytest
 
-from cli.sandbox.kubectl import as_yaml
 from common import install
-from common.kube import kinds
+from common.families.aws.models import IRSA, IRSA_SETUP
+from common.families.people.models import ZGROUP, ZUSER
 from common.kube.objects import name_of, new_object
 from common.ownership import WATCH_FILTER_LABEL
+from devtools.sandbox.kubectl import as_yaml
 from tests.support.kubectl import assert_refused, unique
 from tests.support.tenants import BOUNDARY, READ_S3, Api, by_name, guardrail, inline
 from tests.support.waiting import eventually
@@ -55,58 +56,58 @@ _GRANTS = {
     ),
 }
 PATHS = {
-    **{f"user: {name}": (kinds.ZUSER, MODEST, *path) for name, path in _GRANTS.items()},
-    **{f"group: {name}": (kinds.ZGROUP, MODEST, *path) for name, path in _GRANTS.items()},
-    "later expiry": (kinds.ZUSER, MIGHTY, spec(expiresAt="2100-01-01T00:00:00-01:00"), ANEW),
-    "no expiry": (kinds.ZUSER, MIGHTY, spec(expiresAt=None), ANEW),
-    "longer token": (kinds.ZUSER, MIGHTY, spec(tokenTTL="61m"), ANEW),
-    "resumed": (kinds.ZUSER, MIGHTY, spec(suspended=False), ANEW),
-    "user paused": (kinds.ZUSER, MIGHTY, PAUSED, ANEW),
-    "user resharded": (kinds.ZUSER, MIGHTY, RESHARDED, ANEW),
-    "group paused": (kinds.ZGROUP, {"clusterRoles": ["view"]}, PAUSED, ANEW),
-    "policy": (kinds.IRSA, MODEST_ROLE, spec(iamPolicies=["AdministratorAccess"]), "not allow"),
+    **{f"user: {name}": (ZUSER, MODEST, *path) for name, path in _GRANTS.items()},
+    **{f"group: {name}": (ZGROUP, MODEST, *path) for name, path in _GRANTS.items()},
+    "later expiry": (ZUSER, MIGHTY, spec(expiresAt="2100-01-01T00:00:00-01:00"), ANEW),
+    "no expiry": (ZUSER, MIGHTY, spec(expiresAt=None), ANEW),
+    "longer token": (ZUSER, MIGHTY, spec(tokenTTL="61m"), ANEW),
+    "resumed": (ZUSER, MIGHTY, spec(suspended=False), ANEW),
+    "user paused": (ZUSER, MIGHTY, PAUSED, ANEW),
+    "user resharded": (ZUSER, MIGHTY, RESHARDED, ANEW),
+    "group paused": (ZGROUP, {"clusterRoles": ["view"]}, PAUSED, ANEW),
+    "policy": (IRSA, MODEST_ROLE, spec(iamPolicies=["AdministratorAccess"]), "not allow"),
     "inline": (
-        kinds.IRSA,
+        IRSA,
         MODEST_ROLE,
         spec(inlinePolicies={"all": inline(("Allow", "*"))}),
         "inline policies",
     ),
     "account elsewhere": (
-        kinds.IRSA,
+        IRSA,
         MODEST_ROLE,
         spec(serviceAccount={"namespaces": [OTHER]}),
         "lacks create on serviceaccounts and patch",
     ),
-    "role name": (kinds.IRSA, MODEST_ROLE, role(name="deployer"), "not allow the role name"),
-    "other boundary": (kinds.IRSA, MODEST_ROLE, role(permissionsBoundary=OWN_POLICY), "requires"),
-    "adopt": (kinds.IRSA, MODEST_ROLE, role(adopt=True), "adopting"),
+    "role name": (IRSA, MODEST_ROLE, role(name="deployer"), "not allow the role name"),
+    "other boundary": (IRSA, MODEST_ROLE, role(permissionsBoundary=OWN_POLICY), "requires"),
+    "adopt": (IRSA, MODEST_ROLE, role(adopt=True), "adopting"),
     "adopt by annotation": (
-        kinds.IRSA,
+        IRSA,
         MODEST_ROLE,
         {"metadata": {"annotations": {"grantkeeper.dev/adopt": "true"}}},
         "adopting",
     ),
-    "tags": (kinds.IRSA, MODEST_ROLE, role(tags={"team": "admins"}), "allow tags"),
-    "path": (kinds.IRSA, MODEST_ROLE, role(path="/admins/"), "allow the path"),
-    "new account": (kinds.IRSA, MIGHTY_ROLE, spec(serviceAccount={"name": "mine"}), ANEW),
+    "tags": (IRSA, MODEST_ROLE, role(tags={"team": "admins"}), "allow tags"),
+    "path": (IRSA, MODEST_ROLE, role(path="/admins/"), "allow the path"),
+    "new account": (IRSA, MIGHTY_ROLE, spec(serviceAccount={"name": "mine"}), ANEW),
     # Not the guardrail's own boundary, which would just be filled in again.
     "no boundary": (
-        kinds.IRSA,
+        IRSA,
         MIGHTY_ROLE | {"iamRole": {"permissionsBoundary": OWN_POLICY}},
         role(permissionsBoundary=None),
         ANEW,
     ),
-    "deny detached": (kinds.IRSA, MIGHTY_ROLE, spec(iamPolicies=["PowerUserAccess"]), ANEW),
+    "deny detached": (IRSA, MIGHTY_ROLE, spec(iamPolicies=["PowerUserAccess"]), ANEW),
     "deny edited": (
-        kinds.IRSA,
+        IRSA,
         MIGHTY_ROLE,
         spec(inlinePolicies={"limits": inline(("Deny", ["s3:*"]))}),
         ANEW,
     ),
-    "longer session": (kinds.IRSA, MIGHTY_ROLE, role(maxSessionDuration=7200), ANEW),
-    "role kept": (kinds.IRSA, MIGHTY_ROLE, spec(cleanup=False), ANEW),
-    "irsa paused": (kinds.IRSA, MIGHTY_ROLE, PAUSED, ANEW),
-    "irsa resharded": (kinds.IRSA, MIGHTY_ROLE, RESHARDED, ANEW),
+    "longer session": (IRSA, MIGHTY_ROLE, role(maxSessionDuration=7200), ANEW),
+    "role kept": (IRSA, MIGHTY_ROLE, spec(cleanup=False), ANEW),
+    "irsa paused": (IRSA, MIGHTY_ROLE, PAUSED, ANEW),
+    "irsa resharded": (IRSA, MIGHTY_ROLE, RESHARDED, ANEW),
 }
 # A wildcard in the namespace includes `bind` there, and the tokens there besides.
 BELOW_WILDCARD = {
@@ -193,7 +194,7 @@ def by_patch(tenant, attempts):
 @pytest.fixture(scope="module")
 def attempts(sandbox, home):
     """Each path, with the object that it starts from stored."""
-    below = {path: (kinds.ZUSER, MODEST, *rest) for path, rest in BELOW_WILDCARD.items()}
+    below = {path: (ZUSER, MODEST, *rest) for path, rest in BELOW_WILDCARD.items()}
     found = {
         path: Attempt(new_object(kind, home, unique("x"), spec=base), change, text)
         for path, (kind, base, change, text) in (PATHS | below).items()
@@ -225,7 +226,7 @@ def test_no_tenant_gains_by_any_path(admin, attempts, user, paths, verb):
 
 def test_a_tenant_serves_their_own_namespace(admin, tenants, home):
     for tenant in tenants:
-        user = new_object(kinds.ZUSER, home, unique("ci"), spec={"roles": [{"name": "edit"}]})
+        user = new_object(ZUSER, home, unique("ci"), spec={"roles": [{"name": "edit"}]})
         name = user["metadata"]["name"]
         tenant.apply(user, user | {"kind": "ZGroup"})
         tenant.wait_ready("zuser", name)
@@ -236,7 +237,7 @@ def test_a_tenant_serves_their_own_namespace(admin, tenants, home):
 def test_a_tenant_gets_an_irsa_inside_the_guardrail_with_the_boundary_filled_in(tenants, home):
     policies = [READ_S3, f"arn:aws:iam::123456789012:policy/{home}/reports"]
     for tenant in tenants:
-        irsa = new_object(kinds.IRSA, home, unique("reports"), spec={"iamPolicies": policies})
+        irsa = new_object(IRSA, home, unique("reports"), spec={"iamPolicies": policies})
         tenant.apply(irsa)
         assert "unchanged" in tenant.apply(irsa).stdout
         name = irsa["metadata"]["name"]
@@ -263,12 +264,12 @@ def test_a_tenant_narrows_and_deletes_what_they_could_not_have_granted(admin, te
         "iamRole": {"maxSessionDuration": 7200},
     }
     narrowings = {
-        kinds.ZUSER: (
+        ZUSER: (
             user,
             spec(clusterRoles=[], roles=fewer, group=None, username=None),
             spec(expiresAt="2100-01-01T00:00:00Z", tokenTTL="0", suspended=True),
         ),
-        kinds.IRSA: (
+        IRSA: (
             irsa,
             spec(iamPolicies=["PowerUserAccess"], serviceAccount={"namespaces": [home]}),
             spec(inlinePolicies={"own": inline(("Allow", "s3:*"), ("Deny", "iam:*"))}),
@@ -286,13 +287,13 @@ def test_a_tenant_narrows_and_deletes_what_they_could_not_have_granted(admin, te
 
 
 def test_emptying_a_user_while_pausing_it_would_keep_its_grants(admin, tenants, home):
-    admin.apply(new_object(kinds.ZUSER, home, "frozen", spec={"clusterRoles": ["view"]}))
+    admin.apply(new_object(ZUSER, home, "frozen", spec={"clusterRoles": ["view"]}))
     result = tenants[1].patch("zuser", "frozen", PAUSED | spec(clusterRoles=[]), check=False)
     assert_refused(result, "pausing", 'ClusterRole "view" cluster-wide')
 
 
 def test_pausing_counts_bindings_that_are_not_revoked_yet(admin, tenants, home):
-    admin.apply(new_object(kinds.ZUSER, home, "lagging", spec={"clusterRoles": ["view"]}))
+    admin.apply(new_object(ZUSER, home, "lagging", spec={"clusterRoles": ["view"]}))
     admin.wait_ready("zuser", "lagging")
     admin.patch("zuser", "lagging", PAUSED)
     tenants[1].patch("zuser", "lagging", spec(clusterRoles=[]))
@@ -301,7 +302,7 @@ def test_pausing_counts_bindings_that_are_not_revoked_yet(admin, tenants, home):
 
 def test_a_paused_user_cannot_be_emptied_and_then_kept_for_good(admin, tenants, home):
     lent = {"clusterRoles": ["view"], "expiresAt": MIGHTY["expiresAt"]}
-    admin.apply(new_object(kinds.ZUSER, home, "lent", spec=lent))
+    admin.apply(new_object(ZUSER, home, "lent", spec=lent))
     admin.wait_ready("zuser", "lent")
     admin.patch("zuser", "lent", PAUSED)
     tenants[1].patch("zuser", "lent", spec(clusterRoles=[]))
@@ -310,7 +311,7 @@ def test_a_paused_user_cannot_be_emptied_and_then_kept_for_good(admin, tenants, 
 
 
 def test_a_terminating_object_is_judged_like_any_other(admin, tenants, home):
-    group = new_object(kinds.ZGROUP, home, "ending", spec=MODEST)
+    group = new_object(ZGROUP, home, "ending", spec=MODEST)
     group["metadata"]["finalizers"] = ["example.com/hold"]
     tenants[0].apply(group)
     tenants[0].delete("zgroup", "ending", "--wait=false")
@@ -320,7 +321,7 @@ def test_a_terminating_object_is_judged_like_any_other(admin, tenants, home):
 
 
 def test_a_wildcard_in_one_namespace_writes_no_irsasetup(tenants, home):
-    setup = new_object(kinds.IRSA_SETUP, home, "x", spec={"mode": "eks", "iamOIDCProvider": "a.io"})
+    setup = new_object(IRSA_SETUP, home, "x", spec={"mode": "eks", "iamOIDCProvider": "a.io"})
     for flags in ((), ("--server-side",)):
         result = tenants[1].apply(setup, flags=flags, check=False)
         assert_refused(result, "lacks escalate on irsasetups", "cluster-wide")

@@ -16,12 +16,13 @@ import pytest
 
 from certs import issue, objects, rotation
 from certs.keeper import Keeper
-from cli.sandbox.ports import LOOPBACK
 from common import install, times
+from common.families.people.models import ZUSER
 from common.kube import kinds
 from common.kube.connect import connect
 from common.kube.errors import ApiError
 from common.kube.objects import new_object, version_of
+from devtools.sandbox.ports import LOOPBACK
 from tests.support import audit
 from tests.support.balancer import Balancer
 from tests.support.observe import metric
@@ -74,9 +75,9 @@ def all_bundles(admin):
 
 
 def is_admitted(admin):
-    user = new_object(kinds.ZUSER, "default", "probe")
+    user = new_object(ZUSER, "default", "probe")
     try:
-        return bool(admin.request("POST", f"{kinds.ZUSER.path('default')}?dryRun=All", user))
+        return bool(admin.request("POST", f"{ZUSER.path('default')}?dryRun=All", user))
     except ApiError:
         return False
 

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from cli.check.engine import Engine
-from cli.check.view import FileView
-from cli.files.read import read
+from analysis.check.engine import Engine
+from analysis.check.view import FileView
+from analysis.files.read import read
+from common import catalog
 from common.kube import kinds
 from common.kube.connect import connect
 from common.kube.errors import ApiError
@@ -17,7 +18,7 @@ from common.times import now
 from tests.support.admission_cases import AWAY, CASES, FULL, HOME, slips_of
 from tests.support.files import run, write
 from tests.support.waiting import eventually
-from webhook.rules.table import RULES
+from webhook.admission import RULES
 
 NAMESPACES = [new_object(kinds.NAMESPACE, "", name) for name in (HOME, AWAY)]
 SETTINGS = WebhookSettings(families=frozenset(Family))
@@ -37,7 +38,7 @@ def client(sandbox):
 
 
 def kind_of(obj):
-    return kinds.find(obj["apiVersion"], obj["kind"])
+    return catalog.find_kind(obj["apiVersion"], obj["kind"])
 
 
 def identity(obj):

@@ -1,8 +1,8 @@
 import pytest
 
-from cli.demo import runner
-from cli.demo.stage import StepError
-from cli.sandbox.sandbox import Options
+from devtools.demo import runner
+from devtools.demo.stage import StepError
+from devtools.sandbox.sandbox import Options
 from tests.support.command import grantkeeper
 
 

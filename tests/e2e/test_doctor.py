@@ -6,12 +6,12 @@ from datetime import timedelta
 
 import pytest
 
-from cli.doctor.checks import examine
-from cli.doctor.diagnosis import Level
-from cli.doctor.gather import gather
-from cli.sandbox.crds import MANIFESTS
+from analysis.doctor.checks import examine
+from analysis.doctor.diagnosis import Level
+from analysis.doctor.gather import gather
 from common import install, times
 from common.kube.connect import connect
+from devtools.sandbox.crds import MANIFESTS
 from tests.support.command import assert_one_line_error
 from tests.support.waiting import eventually
 from tests.support.zelda import zuser

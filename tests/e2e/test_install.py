@@ -2,10 +2,10 @@
 
 import pytest
 
-from cli.sandbox import installation
-from cli.sandbox.crds import MANIFESTS
-from cli.sandbox.ports import LOOPBACK
 from common import install
+from devtools.sandbox import installation
+from devtools.sandbox.crds import MANIFESTS
+from devtools.sandbox.ports import LOOPBACK
 from tests.support.kubectl import assert_refused
 from tests.support.manifests import documented, shell
 from tests.support.observe import metric, metrics_text

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from common import install, times
-from common.kube import kinds
+from common.families.people.models import ZUSER
 from common.kube.connect import connect
 from common.kube.objects import new_object
 from common.names import SUBDOMAIN
@@ -199,7 +199,7 @@ def pair(sandbox):
 
 
 def user(name):
-    return new_object(kinds.ZUSER, "", name, spec={"roles": [{"name": "view"}]})
+    return new_object(ZUSER, "", name, spec={"roles": [{"name": "view"}]})
 
 
 def test_a_terminated_leader_hands_over_at_once(pair, system, kubectl, soak):

@@ -11,11 +11,11 @@ import pytest
 import urllib3
 import yaml
 
-from cli.sandbox import binaries
-from cli.sandbox.crds import MANIFESTS
-from cli.sandbox.ports import LOOPBACK
-from cli.sandbox.process import Process
-from cli.sandbox.waiting import answers
+from devtools.sandbox import binaries
+from devtools.sandbox.crds import MANIFESTS
+from devtools.sandbox.ports import LOOPBACK
+from devtools.sandbox.process import Process
+from devtools.sandbox.waiting import answers
 from tests.support.manifests import CHECKOUT
 from tests.support.observe import metrics_text
 from tests.support.waiting import eventually

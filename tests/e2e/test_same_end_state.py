@@ -8,9 +8,10 @@ from random import Random
 
 import pytest
 
-from cli.sandbox.control_plane import CONTROLLERS
+from common.families.people.models import ZUSER
 from common.kube import cache, kinds, reflector
 from common.kube.objects import key_of
+from devtools.sandbox.control_plane import CONTROLLERS
 from tests.support.proxy import DROP, LOSE_ANSWER, Proxy
 from tests.support.scenarios import SCENARIOS, zuser
 from tests.support.soak import SOAK
@@ -216,8 +217,8 @@ def test_deletes_that_were_missed_before_a_410_are_acted_on(world, scenario, exp
         proxy.expire_watches()
         proxy.cut()
         # With no finalizer, and bindings beyond its namespace, only a relist can tell of it.
-        stored = world.admin.get(kinds.ZUSER, *key_of(gone))
-        world.admin.patch(kinds.ZUSER, stored, {"metadata": {"finalizers": None}})
+        stored = world.admin.get(ZUSER, *key_of(gone))
+        world.admin.patch(ZUSER, stored, {"metadata": {"finalizers": None}})
         world.delete(gone)
         for binding in list(world.admin.list(kinds.ROLE_BINDING, zuser.STAGING)):
             world.delete(binding)

@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from cli.sandbox import binaries, crds
-from cli.sandbox.replica import GRANTKEEPER
-from cli.sandbox.waiting import PATIENCE, wait_for
+from devtools.sandbox import binaries, crds
+from devtools.sandbox.replica import GRANTKEEPER
+from devtools.sandbox.waiting import PATIENCE, wait_for
 from tests.support.command import assert_one_line_error, grantkeeper
 from tests.support.processes import descendants, survivors
 from tests.support.soak import long_form

@@ -11,19 +11,18 @@ from contextlib import ExitStack, closing
 import psutil
 import pytest
 
-from common.kube import kinds
+from common.families.people.zuser import DEFINITION
 from common.kube.cache import Cache
 from common.kube.connect import connect
-from common.settings import Family
 from tests.support.command import assert_one_line_error, grantkeeper
 from tests.support.observe import log_records, metric
 from tests.support.reviews import SERVER_NAME, Caller, review, trusting
 from tests.support.rules import SETTINGS
 from tests.support.zelda import zuser
 from webhook.admission import Admission
-from webhook.bridge import Call
-from webhook.reviewer import Reviewer
 from webhook.rule import Rule
+from webhook.server.bridge import Call
+from webhook.server.reviewer import Reviewer
 
 MB = 2**20
 GOOD = review(zuser())
@@ -175,7 +174,7 @@ def test_a_rule_that_crashes_refuses(sandbox):
     def crash(request, context):
         raise ZeroDivisionError("a detail for the log alone")
 
-    rule = Rule(kind=kinds.ZUSER, family=Family.ZUSER, validate=crash)
+    rule = Rule(definition=DEFINITION, validate=crash)
     client = connect(sandbox.kubeconfig).client
     reviewer = Reviewer(Admission(SETTINGS, [rule]), SETTINGS, client, Cache(client, ()))
     body = reviewer.answer("validate", Call(json.dumps(GOOD).encode(), arrived=0), patience=0)

@@ -4,12 +4,12 @@ from random import Random
 
 import pytest
 
-from cli.access import holders, sources
-from cli.access.holding import username_of
-from cli.access.resources import Question
-from common.grants.bindings import Grant, account_subject, binding
+from analysis.access import by_permission, sources
+from analysis.access.resources import Question
+from common.entitlements import username_of
 from common.kube import kinds
 from common.kube.objects import new_object
+from common.rbac.bindings import Grant, account_subject, binding
 from common.rbac.rules import Permission
 from common.rbac.subjects import account_username, implied_groups
 from common.settings import ConsumerScope
@@ -101,8 +101,8 @@ def generated(sandbox, api, request):
 @pytest.mark.parametrize("generated", [1, 2], indirect=True)
 def test_who_can_lists_exactly_those_whom_the_api_server_allows(generated):
     client, stem, namespaces, random = generated
-    world = sources.from_cluster(client, ConsumerScope.NAMESPACED)
-    bound = holders.Bound(world.actual(), world.view)
+    inventory = sources.from_cluster(client, ConsumerScope.NAMESPACED)
+    bound = by_permission.Bound(inventory.actual(), inventory.view)
     users = [account_username(namespace, name) for namespace in namespaces for name in "ab"]
     users += [f"{stem}-0", f"{stem}-1", account_username("kube-system", "namespace-controller")]
     askers = [(name, implied_groups(name)) for name in users]
@@ -111,7 +111,9 @@ def test_who_can_lists_exactly_those_whom_the_api_server_allows(generated):
     for _ in range(40):
         permission = random_permission(random)
         namespace = random.choice(["", *namespaces])
-        found = holders.who_can(bound, Question(permission, not permission.url, []), namespace)
+        found = by_permission.who_can(
+            bound, Question(permission, not permission.url, []), namespace
+        )
         listed = {(each.subject.kind == "Group", username_of(each.subject)) for each in found}
         for name, groups in askers:
             is_listed = bool(listed & {(False, name), *((True, each) for each in groups)})

@@ -3,7 +3,24 @@
 from copy import deepcopy
 from typing import NamedTuple
 
-from common.kube import kinds
+from common.families.aws.iamguardrail import IAM_GUARDRAIL
+from common.families.aws.models import IRSA, IRSA_SETUP
+from common.families.cluster_api.models import (
+    AWS_CLUSTER,
+    AWS_CONTROL_PLANE,
+    CONTROLLER_IDENTITY,
+    RESOURCE_SET_BINDING,
+    ROLE_IDENTITY,
+    STATIC_IDENTITY,
+)
+from common.families.kube_bind.models import (
+    BOUND_SCHEMA,
+    CLUSTER_BINDING,
+    RESOURCE_SCHEMA,
+    SERVICE_EXPORT,
+    SERVICE_NAMESPACE,
+)
+from common.families.people.models import ZGROUP, ZUSER
 from common.kube.objects import new_object
 
 HOME, AWAY = "parity", "parity-away"
@@ -23,39 +40,39 @@ def make(kind, name="one", namespace=HOME, metadata=None, /, **spec):
 
 
 def user(name="ci", namespace=HOME, /, **spec):
-    return make(kinds.ZUSER, name, namespace, **spec)
+    return make(ZUSER, name, namespace, **spec)
 
 
 def group(name="devs", namespace=HOME, /, **spec):
-    return make(kinds.ZGROUP, name, namespace, **spec)
+    return make(ZGROUP, name, namespace, **spec)
 
 
 def irsa(name="reports", namespace=HOME, /, **spec):
-    return make(kinds.IRSA, name, namespace, **{"iamPolicies": ["AmazonS3ReadOnlyAccess"], **spec})
+    return make(IRSA, name, namespace, **{"iamPolicies": ["AmazonS3ReadOnlyAccess"], **spec})
 
 
-def schema(api_group="example.com", scope="Namespaced", namespace=HOME, kind=kinds.BOUND_SCHEMA):
+def schema(api_group="example.com", scope="Namespaced", namespace=HOME, kind=BOUND_SCHEMA):
     spec = {"group": api_group, "names": {"plural": "widgets"}, "scope": scope}
     return make(kind, f"widgets.{api_group}", namespace, **spec)
 
 
 def export(api_group="example.com", namespace=HOME):
     resources = [{"group": api_group, "resource": "widgets", "versions": ["v1"]}]
-    return make(kinds.SERVICE_EXPORT, "widgets", namespace, resources=resources)
+    return make(SERVICE_EXPORT, "widgets", namespace, resources=resources)
 
 
 def _with_metadata(**metadata):
-    return make(kinds.ZUSER, "ci", HOME, metadata)
+    return make(ZUSER, "ci", HOME, metadata)
 
 
 def _role_identity(name, source_kind, source, **spec):
     reference = {"kind": source_kind.name, "name": source}
     arn = "arn:aws:iam::123456789012:role/capa"
-    return make(kinds.ROLE_IDENTITY, name, roleARN=arn, sourceIdentityRef=reference, **spec)
+    return make(ROLE_IDENTITY, name, roleARN=arn, sourceIdentityRef=reference, **spec)
 
 
 def _static_identity(secret="keys", **spec):
-    return make(kinds.STATIC_IDENTITY, "static", secretRef=secret, **spec)
+    return make(STATIC_IDENTITY, "static", secretRef=secret, **spec)
 
 
 SELECTOR = {
@@ -67,10 +84,10 @@ POLICY = {
     "Statement": [{"Effect": "Allow", "Action": "s3:GetObject", "Resource": "*"}],
 }
 _OWNER = {"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "Cluster", "name": "c", "uid": "1"}
-_EKS = make(kinds.IRSA_SETUP, mode="eks", iamOIDCProvider="oidc.example.com/id/1")
+_EKS = make(IRSA_SETUP, mode="eks", iamOIDCProvider="oidc.example.com/id/1")
 _BUCKET = {"s3": {"region": "eu-west-1", "bucketName": "issuer-bucket"}}
-_STATIC = {"kind": kinds.STATIC_IDENTITY.name, "name": "static"}
-_CONTROLLER = kinds.CONTROLLER_IDENTITY
+_STATIC = {"kind": STATIC_IDENTITY.name, "name": "static"}
+_CONTROLLER = CONTROLLER_IDENTITY
 
 FULL = [
     _with_metadata(labels={"a": "b"}, annotations={"a": "b"}, finalizers=["example.com/x"]),
@@ -94,9 +111,9 @@ FULL = [
         inlinePolicies={"read": POLICY},
     ),
     _EKS,
-    make(kinds.IRSA_SETUP, discovery=_BUCKET, generateSigningKey=True),
+    make(IRSA_SETUP, discovery=_BUCKET, generateSigningKey=True),
     make(
-        kinds.IAM_GUARDRAIL,
+        IAM_GUARDRAIL,
         namespaceSelector=SELECTOR,
         allowedPolicies=["AmazonS3ReadOnlyAccess"],
         roleNamePrefix="{namespace}-",
@@ -104,26 +121,26 @@ FULL = [
         allowInlinePolicies=True,
     ),
     make(
-        kinds.CLUSTER_BINDING,
+        CLUSTER_BINDING,
         "cluster",
         kubeconfigSecretRef={"name": "a", "key": "b"},
         providerPrettyName="Acme",
     ),
     export(),
     schema(),
-    schema(kind=kinds.RESOURCE_SCHEMA),
-    make(kinds.SERVICE_NAMESPACE),
-    make(kinds.RESOURCE_SET_BINDING, clusterName="c"),
+    schema(kind=RESOURCE_SCHEMA),
+    make(SERVICE_NAMESPACE),
+    make(RESOURCE_SET_BINDING, clusterName="c"),
     make(_CONTROLLER, "default", allowedNamespaces={"list": [HOME], "selector": SELECTOR}),
     _role_identity("role", _CONTROLLER, "default", allowedNamespaces={}),
     _static_identity(allowedNamespaces={}),
-    make(kinds.AWS_CLUSTER, identityRef=_STATIC),
-    make(kinds.AWS_CONTROL_PLANE, identityRef=_STATIC),
+    make(AWS_CLUSTER, identityRef=_STATIC),
+    make(AWS_CONTROL_PLANE, identityRef=_STATIC),
 ]
 """Valid, and with most of their fields in use."""
 
 CASES = {
-    "no-spec": Case(True, new_object(kinds.ZUSER, HOME, "ci")),
+    "no-spec": Case(True, new_object(ZUSER, HOME, "ci")),
     "generated-name": Case(True, _with_metadata(name="", generateName="ci-")),
     "status-is-ignored": Case(True, user() | {"status": {"token": "x"}}),
     "bad-label": Case(False, _with_metadata(labels={"a b": "c"})),
@@ -169,49 +186,49 @@ CASES = {
     ),
     "irsa-renamed-role": Case(False, irsa(iamRole={"name": "b"}), (irsa(iamRole={"name": "a"}),)),
     "irsa-new-policy": Case(True, irsa(iamPolicies=["ReadOnlyAccess"]), (irsa(),)),
-    "setup-second": Case(False, make(kinds.IRSA_SETUP, "two", discovery=_BUCKET), (_EKS,)),
-    "setup-new-mode": Case(False, make(kinds.IRSA_SETUP, discovery=_BUCKET), (_EKS,)),
-    "setup-without-bucket": Case(False, make(kinds.IRSA_SETUP)),
+    "setup-second": Case(False, make(IRSA_SETUP, "two", discovery=_BUCKET), (_EKS,)),
+    "setup-new-mode": Case(False, make(IRSA_SETUP, discovery=_BUCKET), (_EKS,)),
+    "setup-without-bucket": Case(False, make(IRSA_SETUP)),
     "guardrail-inline-unbounded": Case(
-        False, make(kinds.IAM_GUARDRAIL, namespaceSelector=SELECTOR, allowInlinePolicies=True)
+        False, make(IAM_GUARDRAIL, namespaceSelector=SELECTOR, allowInlinePolicies=True)
     ),
-    "binding-defaults": Case(True, make(kinds.CLUSTER_BINDING, "cluster")),
-    "binding-misnamed": Case(False, make(kinds.CLUSTER_BINDING, "other")),
+    "binding-defaults": Case(True, make(CLUSTER_BINDING, "cluster")),
+    "binding-misnamed": Case(False, make(CLUSTER_BINDING, "other")),
     "binding-new-secret": Case(
         False,
-        make(kinds.CLUSTER_BINDING, "cluster", kubeconfigSecretRef={"name": "a", "key": "b"}),
-        (make(kinds.CLUSTER_BINDING, "cluster"),),
+        make(CLUSTER_BINDING, "cluster", kubeconfigSecretRef={"name": "a", "key": "b"}),
+        (make(CLUSTER_BINDING, "cluster"),),
     ),
     "export-resolves": Case(True, export(), (schema(),)),
     "export-cluster-scoped": Case(True, export(), (schema(scope="Cluster"),)),
     "export-built-in": Case(False, export("apps")),
     "schema-built-in": Case(False, schema("rbac.authorization.k8s.io")),
-    "resource-schema-ours": Case(False, schema("zelda.io", kind=kinds.RESOURCE_SCHEMA)),
-    "namespace-taken": Case(False, make(kinds.SERVICE_NAMESPACE, "away")),
-    "namespace-too-long": Case(False, make(kinds.SERVICE_NAMESPACE, "a" * 60)),
+    "resource-schema-ours": Case(False, schema("zelda.io", kind=RESOURCE_SCHEMA)),
+    "namespace-taken": Case(False, make(SERVICE_NAMESPACE, "away")),
+    "namespace-too-long": Case(False, make(SERVICE_NAMESPACE, "a" * 60)),
     "set-by-owner": Case(
-        True, make(kinds.RESOURCE_SET_BINDING, "one", HOME, {"ownerReferences": [_OWNER]})
+        True, make(RESOURCE_SET_BINDING, "one", HOME, {"ownerReferences": [_OWNER]})
     ),
-    "set-without-cluster": Case(False, make(kinds.RESOURCE_SET_BINDING)),
+    "set-without-cluster": Case(False, make(RESOURCE_SET_BINDING)),
     "set-moved": Case(
         False,
-        make(kinds.RESOURCE_SET_BINDING, clusterName="b"),
-        (make(kinds.RESOURCE_SET_BINDING, clusterName="a"),),
+        make(RESOURCE_SET_BINDING, clusterName="b"),
+        (make(RESOURCE_SET_BINDING, clusterName="a"),),
     ),
     "identity-misnamed": Case(False, make(_CONTROLLER, "other", allowedNamespaces={})),
-    "identity-own-source": Case(False, _role_identity("loop", kinds.ROLE_IDENTITY, "loop")),
+    "identity-own-source": Case(False, _role_identity("loop", ROLE_IDENTITY, "loop")),
     "identity-new-secret": Case(False, _static_identity("b"), (_static_identity("a"),)),
-    "cluster-default-identity": Case(True, make(kinds.AWS_CLUSTER, region="eu-west-1")),
+    "cluster-default-identity": Case(True, make(AWS_CLUSTER, region="eu-west-1")),
     "cluster-reapplied": Case(
-        True, make(kinds.AWS_CLUSTER, region="b"), (make(kinds.AWS_CLUSTER, region="a"),)
+        True, make(AWS_CLUSTER, region="b"), (make(AWS_CLUSTER, region="a"),)
     ),
     "cluster-not-allowed": Case(
         False,
-        make(kinds.AWS_CLUSTER, identityRef=_STATIC),
+        make(AWS_CLUSTER, identityRef=_STATIC),
         (_static_identity(allowedNamespaces={"list": [AWAY]}),),
     ),
     "control-plane-wrong-identity": Case(
-        False, make(kinds.AWS_CONTROL_PLANE, identityRef={"kind": _CONTROLLER.name, "name": "x"})
+        False, make(AWS_CONTROL_PLANE, identityRef={"kind": _CONTROLLER.name, "name": "x"})
     ),
 }
 

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import urllib3
 
-from cli.sandbox.ports import LOOPBACK
+from devtools.sandbox.ports import LOOPBACK
 
 _FRAMING = {"connection", "content-length", "expect", "transfer-encoding"}
 _MEMBER = re.compile(rb"<member>.*?</member>", re.DOTALL)

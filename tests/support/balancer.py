@@ -8,7 +8,7 @@ from collections import Counter
 from contextlib import suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 
-from cli.sandbox.ports import LOOPBACK
+from devtools.sandbox.ports import LOOPBACK
 
 # Like a kubelet and kube-proxy, it learns late that a replica is no longer ready.
 _PROBE_SECONDS = 0.25

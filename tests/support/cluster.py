@@ -3,9 +3,9 @@
 import shutil
 from contextlib import contextmanager
 
-from cli.sandbox import crds, installation
-from cli.sandbox.kubectl import as_yaml
-from cli.sandbox.sandbox import Options, Sandbox
+from devtools.sandbox import crds, installation
+from devtools.sandbox.kubectl import as_yaml
+from devtools.sandbox.sandbox import Options, Sandbox
 from tests.support import audit
 from tests.support.command import grantkeeper
 from tests.support.kubectl import Kubectl

@@ -2,9 +2,9 @@
 
 import os
 
-from cli.sandbox.kubectl import run
-from cli.sandbox.replica import GRANTKEEPER
-from cli.sandbox.waiting import PATIENCE
+from devtools.sandbox.kubectl import run
+from devtools.sandbox.replica import GRANTKEEPER
+from devtools.sandbox.waiting import PATIENCE
 
 
 def grantkeeper(*args, env=None, stdin="", cwd=None, timeout=PATIENCE):

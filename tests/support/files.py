@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from cli.main import main
-from cli.sandbox.kubectl import Result
+from devtools.sandbox.kubectl import Result
 
 
 def write(path, *objects):

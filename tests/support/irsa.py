@@ -3,7 +3,7 @@
 import json
 from contextlib import contextmanager, suppress
 
-from common.api.irsa import ROLE_ARN_ANNOTATION
+from common.families.aws.models import IRSA, IRSA_SETUP, ROLE_ARN_ANNOTATION
 from common.kube import kinds
 from tests.support.kubectl import unique
 
@@ -29,17 +29,17 @@ def irsa(name="app", namespace=None, *, role=None, accounts=None, policies=(S3_R
         spec["iamRole"] = {"name": role} if isinstance(role, str) else role
     if accounts:
         spec["serviceAccount"] = {"namespaces": list(accounts)}
-    return _manifest(kinds.IRSA, name, namespace, spec=spec)
+    return _manifest(IRSA, name, namespace, spec=spec)
 
 
 def eks_setup(name="cluster", namespace="kube-system", provider=EKS_ISSUER, **spec):
     spec = {"mode": "eks", "iamOIDCProvider": provider, **spec}
-    return _manifest(kinds.IRSA_SETUP, name, namespace, spec=spec)
+    return _manifest(IRSA_SETUP, name, namespace, spec=spec)
 
 
 def hosted_setup(bucket, region="eu-west-1", **spec):
     spec = {"discovery": {"s3": {"region": region, "bucketName": bucket}}, **spec}
-    return _manifest(kinds.IRSA_SETUP, "cluster", "kube-system", spec=spec)
+    return _manifest(IRSA_SETUP, "cluster", "kube-system", spec=spec)
 
 
 def account(name="app", namespace=None, **annotations):

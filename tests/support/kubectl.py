@@ -3,7 +3,7 @@
 from dataclasses import replace
 from uuid import uuid4
 
-from cli.sandbox import kubectl
+from devtools.sandbox import kubectl
 from tests.support.waiting import TIMEOUT, eventually
 
 

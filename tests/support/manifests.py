@@ -7,10 +7,10 @@ from pathlib import Path
 
 import yaml
 
-from cli.generate import chart
-from cli.sandbox import binaries
-from cli.sandbox.crds import MANIFESTS
-from cli.sandbox.kubectl import Result
+from devtools.generate import chart
+from devtools.sandbox import binaries
+from devtools.sandbox.crds import MANIFESTS
+from devtools.sandbox.kubectl import Result
 
 CHECKOUT = Path(__file__).parents[2]
 

@@ -3,7 +3,7 @@
 import threading
 
 from common.kube.connect import connect
-from controller.reconcilers.table import enabled
+from controller.reconcilers import enabled
 from controller.runtime.leader import NotLeaderError
 from controller.runtime.manager import Manager
 from tests.support.waiting import TIMEOUT

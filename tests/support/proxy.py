@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import urllib3
 
-from cli.sandbox.ports import LOOPBACK
+from devtools.sandbox.ports import LOOPBACK
 
 DROP = "drop"
 """A fault: close the connection without passing the request on."""

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from common.kube import kinds
+from common import catalog
 from common.kube.view import Snapshot
 from common.settings import Family, WebhookSettings
 from webhook.admission import Admission
@@ -18,7 +18,7 @@ def stored(kind, name, namespace="", **fields):
 
 
 def _review(obj, old, world, namespace, delete=False):
-    kind = kinds.find(obj["apiVersion"], obj["kind"])
+    kind = catalog.find_kind(obj["apiVersion"], obj["kind"])
     request = Request(
         kind=kind,
         operation=Operation.DELETE if delete else Operation.UPDATE if old else Operation.CREATE,

@@ -6,11 +6,14 @@ import orjson
 from kubernetes.client.rest import RESTClientObject
 from urllib3 import HTTPHeaderDict
 
-from common.grants.bindings import Grant, binding, user_subject
+from common import catalog
+from common.families.aws.iamguardrail import IAM_GUARDRAIL
+from common.families.people.models import ZGROUP
 from common.kube import kinds
 from common.kube.connect import connect
 from common.kube.errors import NotFoundError
 from common.kube.objects import key_of, namespace_of, new_object
+from common.rbac.bindings import Grant, binding, user_subject
 from tests.support.kubectl import unique
 from tests.support.waiting import eventually
 
@@ -35,7 +38,7 @@ def guardrail(name, *namespaces, **changes):
         "roleNamePrefix": "{namespace}-",
         "permissionsBoundary": BOUNDARY,
     }
-    return new_object(kinds.IAM_GUARDRAIL, "", name, spec=spec | changes)
+    return new_object(IAM_GUARDRAIL, "", name, spec=spec | changes)
 
 
 def inline(*statements):
@@ -73,14 +76,14 @@ class Api:
     def create(self, *objects):
         mark = len(self._created)
         for obj in objects:
-            kind = kinds.find(obj["apiVersion"], obj["kind"])
+            kind = catalog.find_kind(obj["apiVersion"], obj["kind"])
             self.client.create(kind, obj)
             self._created.append(kind.path(*key_of(obj)))
         return mark
 
     def try_as(self, user, obj, groups=()):
         """The status code and the message of a dry-run create."""
-        path = kinds.find(obj["apiVersion"], obj["kind"]).path(namespace_of(obj))
+        path = catalog.find_kind(obj["apiVersion"], obj["kind"]).path(namespace_of(obj))
         headers = [("Content-Type", "application/json"), ("Impersonate-User", user)]
         headers += [("Impersonate-Group", group) for group in groups]
         response = self._pool.request(
@@ -113,7 +116,7 @@ class Api:
         """
         user, home = unique("marker"), "default"
         marks = [
-            rule("create", kinds.ZGROUP),
+            rule("create", ZGROUP),
             rule("create", kinds.ROLE_BINDING),
         ]
         before = self.create(
@@ -123,6 +126,6 @@ class Api:
             binding(user, Grant("Role", user, home), [user_subject(user)]),
         )
         roles = [{"name": user}, {"name": user, "kind": "Role"}]
-        both = new_object(kinds.ZGROUP, home, user, spec={"roles": roles})
+        both = new_object(ZGROUP, home, user, spec={"roles": roles})
         eventually(lambda: self.try_as(user, both)[0] == 201)
         self.delete_since(before)

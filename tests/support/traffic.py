@@ -10,10 +10,11 @@ from itertools import count
 from cryptography import x509
 
 from certs import issue
-from cli.sandbox.ports import LOOPBACK
 from common import install
+from common.families.people.models import ZUSER
 from common.kube import kinds
 from common.kube.objects import new_object
+from devtools.sandbox.ports import LOOPBACK
 
 _LONGEST_RUN = 900
 _PAUSE = 0.02
@@ -99,10 +100,10 @@ class Traffic:
 
     def _apply(self, index, number):
         # Only a user with no spec passes through the mutating hook as well.
-        bare = new_object(kinds.ZUSER, self._namespace, "bare")
-        self._client.request("POST", f"{kinds.ZUSER.path(self._namespace)}?dryRun=All", bare)
+        bare = new_object(ZUSER, self._namespace, "bare")
+        self._client.request("POST", f"{ZUSER.path(self._namespace)}?dryRun=All", bare)
         name = f"writer-{index}"
-        user = new_object(kinds.ZUSER, self._namespace, name, spec={"username": f"user-{number}"})
-        path = f"{kinds.ZUSER.path(self._namespace, name)}?fieldManager=traffic"
+        user = new_object(ZUSER, self._namespace, name, spec={"username": f"user-{number}"})
+        path = f"{ZUSER.path(self._namespace, name)}?fieldManager=traffic"
         stored = self._client.request("PATCH", path, user, "application/apply-patch+yaml")
         return stored["metadata"]["generation"]

@@ -2,8 +2,8 @@
 
 import inspect
 
-from cli.sandbox.kubectl import KubectlError
-from cli.sandbox.waiting import attempts
+from devtools.sandbox.kubectl import KubectlError
+from devtools.sandbox.waiting import attempts
 
 TIMEOUT = 90
 

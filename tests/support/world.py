@@ -10,6 +10,7 @@ from random import Random
 import urllib3
 from botocore.exceptions import ClientError
 
+from common import catalog
 from common.kube import kinds
 from common.kube.connect import connect
 from common.kube.errors import ApiError, NotFoundError, StaleError
@@ -219,4 +220,4 @@ def _identity(obj):
 
 
 def _kind_of(obj):
-    return kinds.find(obj["apiVersion"], obj["kind"])
+    return catalog.find_kind(obj["apiVersion"], obj["kind"])

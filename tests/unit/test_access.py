@@ -5,10 +5,11 @@ import re
 
 import pytest
 
-from cli.access import table
-from common.grants.bindings import Grant, account_subject, binding
+from cli.output import table
+from common.families.kube_bind.models import CLUSTER_BINDING
 from common.kube import kinds
 from common.kube.objects import new_object
+from common.rbac.bindings import Grant, account_subject, binding
 from tests.support.admission_cases import POLICY, export, group, irsa, make, schema, user
 from tests.support.command import assert_one_line_error
 from tests.support.files import cells, run, write
@@ -17,7 +18,7 @@ LATER, MUCH_LATER = "2999-01-01T00:00:00Z", "2999-06-01T00:00:00Z"
 VIEW, EDIT = [{"name": "view"}], [{"name": "edit"}]
 CI = "ServiceAccount parity/ci"
 REPORTS = "ServiceAccount parity/reports"
-CONSUMER = [make(kinds.CLUSTER_BINDING, "cluster"), schema()]
+CONSUMER = [make(CLUSTER_BINDING, "cluster"), schema()]
 HOSTILE = 'a"|`\\|[b]<i>@x&amp;\x1b[31m\n-->'
 
 

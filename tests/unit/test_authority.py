@@ -12,26 +12,29 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from common import selectors, times
-from common.api.grantkeeper import IAMGuardrailSpec
-from common.api.meta import LabelSelector
-from common.api.zelda import Grants, ZUserSpec
-from common.aws import arns, documents
-from common.aws.denials import managed_may_deny
-from common.grants.irsa import role_grant_of
+from common import catalog, selectors, times
+from common.families.aws.grants import role_grant_of
+from common.families.aws.iamguardrail import IAM_GUARDRAIL, IAMGuardrailSpec
+from common.families.aws.irsa import DEFINITION as IRSA_DEFINITION
+from common.families.aws.models import IRSA, IRSA_SETUP
+from common.families.kube_bind.models import SERVICE_EXPORT
+from common.families.people.models import ZGROUP, ZUSER, Grants, ZUserSpec
+from common.iam import arns, documents
+from common.iam.denials import managed_may_deny
 from common.kube import discovery, kinds
+from common.kube.meta import LabelSelector
 from common.kube.objects import name_of, new_object
 from common.kube.view import Snapshot
 from common.settings import WebhookSettings
 from tests.support.tenants import BOUNDARY, READ_S3, by_name, guardrail, inline
 from webhook.admission import Admission
-from webhook.authority.guardrails import Guardrail
-from webhook.authority.irsa_changes import addition
-from webhook.authority.table import GUARDS
-from webhook.authority.widening import selects_within
-from webhook.authority.zuser_changes import added_bindings, prolonging
-from webhook.rule import Context, Operation, Request, Requester
-from webhook.rules import iamguardrail
+from webhook.families.aws import iamguardrail
+from webhook.families.aws.guardrails import Guardrail
+from webhook.families.aws.irsa_changes import addition
+from webhook.families.aws.irsa_guard import fill_in_boundary, guard_irsa
+from webhook.families.people.changes import added_bindings, prolonging
+from webhook.guard.widening import selects_within
+from webhook.rule import Context, Operation, Request, Requester, Rule
 
 OWN = "arn:aws:iam::123456789012:policy/"
 DEV = {"matchLabels": {"env": "dev"}}
@@ -42,15 +45,18 @@ def view_role(**placement):
 
 
 def irsa(**spec):
-    return new_object(kinds.IRSA, "team", "app", spec=spec)
+    return new_object(IRSA, "team", "app", spec=spec)
+
+
+_IRSA_GUARD = Rule(definition=IRSA_DEFINITION, mutate=fill_in_boundary, guard=guard_irsa)
 
 
 def admit(obj, *others, view=None):
     """The mutated object and the findings, as `grantkeeper check` gets them."""
-    kind, metadata = kinds.find(obj["apiVersion"], obj["kind"]), obj["metadata"]
+    kind, metadata = catalog.find_kind(obj["apiVersion"], obj["kind"]), obj["metadata"]
     place = {"namespace": metadata.get("namespace", ""), "name": metadata["name"]}
     context = Context(view=view or Snapshot(others), settings=WebhookSettings(), now=times.now())
-    admission = Admission(context.settings, (iamguardrail.RULE, *GUARDS))
+    admission = Admission(context.settings, (*iamguardrail.RULES, _IRSA_GUARD))
 
     def request(obj):
         return Request(kind=kind, operation=Operation.CREATE, obj=obj, **place)
@@ -269,7 +275,7 @@ def test_the_security_page_names_each_resource_that_the_pair_may_touch():
 def test_irsa_managers_own_crd_would_prune_the_boundary(upstream):
     texts = (each.read_text() for each in (upstream / "irsa-manager").rglob("*.yaml"))
     objects = [obj for text in texts for obj in yaml.safe_load_all(text) if obj]
-    crds = [obj for obj in objects if name_of(obj) == kinds.IRSA.resource]
+    crds = [obj for obj in objects if name_of(obj) == IRSA.resource]
     assert crds
     for crd in crds:
         crd["status"] = {"conditions": [{"type": "Established", "status": "True"}]}
@@ -281,12 +287,12 @@ def test_irsa_managers_own_crd_would_prune_the_boundary(upstream):
 @pytest.mark.parametrize(
     ("kind", "spec"),
     [
-        (kinds.ZUSER, {"clusterRoles": ["view"] * 65}),
-        (kinds.ZGROUP, {"clusterRoles": ["view"] * 65}),
-        (kinds.IRSA, {"iamPolicies": ["A"] * 1000}),
-        (kinds.IRSA_SETUP, {"mode": "other"}),
-        (kinds.IAM_GUARDRAIL, {}),
-        (kinds.SERVICE_EXPORT, {"resources": "all"}),
+        (ZUSER, {"clusterRoles": ["view"] * 65}),
+        (ZGROUP, {"clusterRoles": ["view"] * 65}),
+        (IRSA, {"iamPolicies": ["A"] * 1000}),
+        (IRSA_SETUP, {"mode": "other"}),
+        (IAM_GUARDRAIL, {}),
+        (SERVICE_EXPORT, {"resources": "all"}),
     ],
     ids=lambda each: getattr(each, "name", ""),
 )
@@ -299,7 +305,7 @@ def test_an_object_with_an_unreadable_spec_can_lose_its_finalizer(kind, spec):
 
 def test_a_user_with_an_unreadable_spec_can_be_suspended_but_not_prolonged():
     def user(**spec):
-        return new_object(kinds.ZUSER, "team", "ci", spec={"clusterRoles": ["view"] * 65, **spec})
+        return new_object(ZUSER, "team", "ci", spec={"clusterRoles": ["view"] * 65, **spec})
 
     assert not refusals_for_nobody(user(), user(suspended=True))
     assert refusals_for_nobody(user(suspended=True), user())
@@ -308,8 +314,13 @@ def test_a_user_with_an_unreadable_spec_can_be_suspended_but_not_prolonged():
 
 def refusals_for_nobody(old, new):
     """For a requester about whom nothing can be looked up."""
-    kind, live = kinds.find(new["apiVersion"], new["kind"]), SimpleNamespace(time_left=lambda: 1)
-    context = Context(view=Snapshot(), settings=WebhookSettings(), now=times.now(), live=live)
+    kind, cluster_view = (
+        catalog.find_kind(new["apiVersion"], new["kind"]),
+        SimpleNamespace(time_left=lambda: 1),
+    )
+    context = Context(
+        view=Snapshot(), settings=WebhookSettings(), now=times.now(), cluster=cluster_view
+    )
     request = Request(
         kind=kind,
         operation=Operation.UPDATE if old else Operation.CREATE,

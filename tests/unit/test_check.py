@@ -6,6 +6,7 @@ import yaml
 
 import manifests
 from common import text
+from common.families.cluster_api.models import AWS_CLUSTER
 from common.kube import kinds
 from common.kube.objects import new_object
 from tests.support.admission_cases import AWAY, group, irsa, make, user
@@ -149,12 +150,12 @@ def test_flags_reach_the_rules(check):
 
 
 def test_fields_of_other_projects_are_theirs_to_judge(check):
-    assert check(make(kinds.AWS_CLUSTER, region="x", network={"vpc": {}}), flags=["--strict"]).ok
+    assert check(make(AWS_CLUSTER, region="x", network={"vpc": {}}), flags=["--strict"]).ok
 
 
 def test_suggestions_cost_no_more_than_a_bound(check, monkeypatch):
     compared = []
-    monkeypatch.setattr("cli.check.view._MOST_SUGGESTION_CANDIDATES", 100)
+    monkeypatch.setattr("analysis.check.view._MOST_SUGGESTION_CANDIDATES", 100)
     monkeypatch.setattr(
         text.difflib, "get_close_matches", lambda _, near, *rest: compared.extend(near)
     )

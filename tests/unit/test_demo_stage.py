@@ -1,8 +1,8 @@
 import pytest
 
-from cli.demo.stage import Stage, StepError
-from cli.demo.transcript import Transcript
-from cli.sandbox.kubectl import Result
+from devtools.demo.stage import Stage, StepError
+from devtools.demo.transcript import Transcript
+from devtools.sandbox.kubectl import Result
 from tests.support.command import assert_one_line_error, grantkeeper
 
 YES, NO = Result((), 0, "yes\n", ""), Result((), 1, "no\n", "")

@@ -7,7 +7,7 @@ import pytest
 from typer.main import get_command
 
 from cli.main import app
-from controller.reconcilers.table import RECONCILERS
+from controller.reconcilers import RECONCILERS
 
 CHECKOUT = Path(__file__).parents[2]
 README = CHECKOUT / "README.md"

@@ -1,14 +1,14 @@
-from common.grants.bindings import Grant, binding, user_subject
-from common.kube import kinds
+from common.families.people.models import ZUSER
 from common.kube.objects import Key
 from common.ownership import WATCH_FILTER_LABEL, Owner, owner_of
+from common.rbac.bindings import Grant, binding, user_subject
 from controller.runtime import drift
 from controller.runtime.outcome import done, stalled
 from controller.runtime.status import with_outcome
 from tests.support.rules import NOW, stored
 
 OWNER = Owner("ZUser", Key("team", "ci"))
-USER = stored(kinds.ZUSER, "ci", "team", metadata={"uid": "1", "generation": 3})
+USER = stored(ZUSER, "ci", "team", metadata={"uid": "1", "generation": 3})
 
 
 def wanted(*users, role="view", namespace="team", owner=USER):
@@ -44,7 +44,7 @@ def test_a_child_follows_its_owner_out_of_a_shard():
 
 
 def test_another_role_or_an_earlier_owner_means_replacement():
-    namesake = stored(kinds.ZUSER, "ci", "team", metadata={"uid": "2"})
+    namesake = stored(ZUSER, "ci", "team", metadata={"uid": "2"})
     assert not drift.must_replace(wanted("a"), wanted("b"), USER)
     assert drift.must_replace(wanted(role="edit"), wanted(), USER)
     assert drift.must_replace(wanted(), wanted(owner=namesake), namesake)

@@ -7,10 +7,10 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cli.files import read as reader
-from cli.files.parse import parse
-from cli.files.read import read
-from cli.files.tree import DEEPEST, UnreadableError
+from analysis.files import read as reader
+from analysis.files.parse import parse
+from analysis.files.read import read
+from analysis.files.tree import DEEPEST, UnreadableError
 from common.errors import UsageError
 
 CLEAN = """\

@@ -5,15 +5,15 @@ import jsonschema
 import pytest
 from pydantic import ConfigDict, Field
 
-from cli.generate import crds, files, hooks, kustomize
-from cli.generate.schemas import PRESERVE, structural
-from common.api.base import STORED_DEFAULT, Model, Provenance
-from common.api.catalog import DEFINITIONS
+from common import catalog
+from common.definition import Provenance
 from common.errors import GrantkeeperError
-from common.kube import kinds
-from webhook.rules import zgroup
+from common.families.people.models import ZUSER
+from common.model import STORED_DEFAULT, Model
+from common.schemas import PRESERVE, structural
+from devtools.generate import crds, files, kustomize
 
-USER = next(each for each in DEFINITIONS if each.kind == kinds.ZUSER)
+USER = next(each for each in catalog.definitions() if each.kind == ZUSER)
 
 
 class Inner(Model):
@@ -64,7 +64,7 @@ def fields_of(schema, path=""):
 
 @pytest.mark.parametrize(
     "definition",
-    [each for each in DEFINITIONS if each.provenance is Provenance.OURS],
+    [each for each in catalog.definitions() if each.provenance is Provenance.OURS],
     ids=lambda each: each.kind.name,
 )
 def test_every_field_of_ours_is_described_and_every_list_in_a_spec_is_bounded(definition):
@@ -80,10 +80,6 @@ def test_an_editor_accepts_a_good_user_and_marks_a_misspelt_field():
     assert validator.is_valid(user | {"spec": {"roles": [{"name": "view"}]}})
     (error,) = validator.iter_errors(user | {"spec": {"roles": [{"name": "view", "knd": "Role"}]}})
     assert "knd" in error.message
-
-
-def test_two_rules_for_a_kind_share_one_hook():
-    assert hooks.generate([zgroup.RULE, zgroup.RULE]) == hooks.generate([zgroup.RULE])
 
 
 @pytest.mark.parametrize("after", [{"a": 2, "b": [1]}, {"a": 1, "b": []}, {"b": [1]}])

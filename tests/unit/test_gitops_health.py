@@ -8,7 +8,9 @@ import yaml
 from lupa import lua51
 
 import manifests
-from common.kube import kinds
+from common.families.aws.models import IRSA, IRSA_SETUP
+from common.families.kube_bind.models import CLUSTER_BINDING
+from common.families.people.models import ZGROUP, ZUSER
 
 GITOPS = Path(manifests.__file__).parent / "gitops"
 
@@ -40,7 +42,7 @@ def condition(name, status, reason="Because", **more):
 
 
 @pytest.mark.parametrize("health", [argo_health, flux_health])
-@pytest.mark.parametrize("kind", [kinds.ZUSER, kinds.ZGROUP, kinds.IRSA, kinds.IRSA_SETUP])
+@pytest.mark.parametrize("kind", [ZUSER, ZGROUP, IRSA, IRSA_SETUP])
 def test_health_follows_the_conditions(health, kind):
     def verdict(*conditions):
         return health(kind, with_conditions(*conditions))
@@ -48,16 +50,20 @@ def test_health_follows_the_conditions(health, kind):
     not_ready = condition("Ready", "False")
     assert verdict() == "Progressing"
     assert verdict(condition("Ready", "True")) == "Healthy"
-    assert verdict(condition("Ready", "False", "Suspended")) == "Healthy"
-    assert verdict(condition("Ready", "False", "Expired")) == "Healthy"
     assert verdict(not_ready, condition("Reconciling", "True")) == "Progressing"
     assert verdict(not_ready, condition("Stalled", "True")) == "Degraded"
 
 
 @pytest.mark.parametrize("health", [argo_health, flux_health])
+@pytest.mark.parametrize("reason", ["Suspended", "Expired"])
+def test_a_user_who_has_no_access_as_asked_is_healthy(health, reason):
+    assert health(ZUSER, with_conditions(condition("Ready", "False", reason))) == "Healthy"
+
+
+@pytest.mark.parametrize("health", [argo_health, flux_health])
 def test_a_consumer_that_has_yet_to_connect_does_not_hold_up_a_sync(health):
     def verdict(*conditions):
-        return health(kinds.CLUSTER_BINDING, with_conditions(*conditions))
+        return health(CLUSTER_BINDING, with_conditions(*conditions))
 
     assert verdict() == "Progressing"
     assert verdict({"type": "Ready", "status": "True"}) == "Healthy"
@@ -67,5 +73,5 @@ def test_a_consumer_that_has_yet_to_connect_does_not_hold_up_a_sync(health):
 
 def test_argo_does_not_trust_the_status_of_an_older_generation():
     stale = with_conditions(condition("Ready", "True"), observed=1)
-    assert argo_health(kinds.ZUSER, stale) == "Progressing"
-    assert argo_health(kinds.IRSA, {"metadata": {"generation": 1}}) == "Progressing"
+    assert argo_health(ZUSER, stale) == "Progressing"
+    assert argo_health(IRSA, {"metadata": {"generation": 1}}) == "Progressing"

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from cli.access.credentials import life_of_token, parse_ttl
+from analysis.families.people.credentials import life_of_token, parse_ttl
 from common.errors import GrantkeeperError, UsageError
 from tests.support.admission_cases import user
 

@@ -6,15 +6,15 @@ import orjson
 import pytest
 import yaml
 
-from cli.generate.kustomize import COMPONENTS, CORE_VALUES
-from cli.sandbox.crds import MANIFESTS
-from common.api.base import Provenance
-from common.api.catalog import DEFINITIONS
+from common import catalog
+from common.definition import Provenance
 from common.errors import GrantkeeperError
 from common.kube import kinds
 from common.settings import Family, Settings
+from devtools.generate.kustomize import COMPONENTS, CORE_VALUES
+from devtools.sandbox.crds import MANIFESTS
 from tests.support.manifests import CHECKOUT, documented, helm_template, kustomize
-from webhook.rules.table import RULES
+from webhook.admission import RULES
 
 ALL_FAMILIES = {"families": dict.fromkeys(Family, True)}
 
@@ -127,7 +127,7 @@ def test_a_render_that_cannot_see_the_cluster_has_no_crd_of_another_project(ever
     groups = {
         each["spec"]["group"] for (kind, _), each in everything.items() if kind == kinds.CRD.name
     }
-    ours = {each.kind.group for each in DEFINITIONS if each.provenance is Provenance.OURS}
+    ours = {each.kind.group for each in catalog.definitions() if each.provenance is Provenance.OURS}
     assert groups == ours & {"zelda.io", "grantkeeper.dev"}
 
 

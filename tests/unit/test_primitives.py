@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from common import names
 from common.text import did_you_mean, quote
 from common.times import format_duration, parse_duration, parse_time
-from webhook.patch import diff
+from webhook.server.patch import diff
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 JSON = st.recursive(

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from common.grants.bindings import Grant, binding
 from common.kube import kinds
 from common.kube.objects import new_object
 from common.kube.view import Snapshot
+from common.rbac.bindings import Grant, binding
 from common.rbac.roles import rules_of
 from common.rbac.rules import Permission, allows, covers, describe, permissions_of, uncovered
 from common.rbac.subjects import identity, implied_groups, rules_held

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cli.sandbox import binaries, crds, directory, environment
-from cli.sandbox.errors import SandboxError
-from cli.sandbox.replica import GRANTKEEPER
-from cli.sandbox.sandbox import Options, Sandbox
-from cli.sandbox.waiting import PATIENCE
 from common.errors import UsageError
+from devtools.sandbox import binaries, crds, directory, environment
+from devtools.sandbox.errors import SandboxError
+from devtools.sandbox.replica import GRANTKEEPER
+from devtools.sandbox.sandbox import Options, Sandbox
+from devtools.sandbox.waiting import PATIENCE
 from tests.support.command import assert_one_line_error, grantkeeper
 from tests.support.processes import descendants, survivors
 from tests.support.waiting import eventually

@@ -7,9 +7,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from cli.sandbox import ports
-from cli.sandbox.errors import SandboxError
-from cli.sandbox.process import Process
+from devtools.sandbox import ports
+from devtools.sandbox.errors import SandboxError
+from devtools.sandbox.process import Process
 from tests.support.processes import descendants, survivors
 from tests.support.waiting import eventually
 
@@ -62,7 +62,7 @@ def test_a_program_that_cannot_be_run_is_reported(tmp_path):
 def test_nothing_outlives_a_parent_that_is_killed(tmp_path):
     script = f"""
 import os, pathlib, sys
-from cli.sandbox.process import Process
+from devtools.sandbox.process import Process
 job = Process("job", pathlib.Path(sys.argv[1]), ["/bin/sh", "-c", {WITH_A_CHILD!r}], os.environ)
 job.is_ready = job.log
 job.start()

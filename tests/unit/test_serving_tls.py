@@ -11,14 +11,14 @@ from prometheus_client import REGISTRY
 from structlog.testing import capture_logs
 
 from certs import issue
-from cli.sandbox import pki
-from cli.sandbox.ports import LOOPBACK
 from common import install, times
 from common.errors import UsageError
 from common.settings import WebhookSettings
+from devtools.sandbox import pki
+from devtools.sandbox.ports import LOOPBACK
 from tests.support.traffic import handshake
 from tests.support.waiting import eventually
-from webhook import tls
+from webhook.server import tls
 
 DAY = timedelta(days=1)
 CA = issue.issue_authority(times.now() - 5 * DAY, 100 * DAY)

@@ -9,12 +9,12 @@ from contextlib import closing, suppress
 import pytest
 import urllib3
 
-from cli.sandbox import pki
-from cli.sandbox.ports import LOOPBACK
 from common.kube import kinds
 from common.kube.client import Client
 from common.kube.errors import ApiError, KubeError, UnreachableError
 from common.kube.transport import Transport
+from devtools.sandbox import pki
+from devtools.sandbox.ports import LOOPBACK
 from tests.support.waiting import TIMEOUT
 
 OK = b"HTTP/1.1 200 OK\r\n"

@@ -67,3 +67,16 @@ metadata:
     {{- include "grantkeeper.labels" . | nindent 4 }}
     {{- with .Values.monitoring.labels }}{{ toYaml . | nindent 4 }}{{ end }}
 {{- end }}
+
+{{/* The rules that the catalog gives a role for one family. Takes (list $ FAMILY ROLE). */}}
+{{- define "grantkeeper.rules" -}}
+{{- $roles := printf "files/roles/%s.yaml" (index . 1) | (index . 0).Files.Get | fromYaml }}
+{{- with get $roles (index . 2) }}{{ toYaml . | nindent 2 }}{{ end }}
+{{- end }}
+
+{{/* The same for every family that is on. Takes (list $ ROLE). */}}
+{{- define "grantkeeper.rulesOfFamilies" -}}
+{{- range $family, $on := (index . 0).Values.families }}
+{{- if $on }}{{ include "grantkeeper.rules" (list (index $ 0) $family (index $ 1)) }}{{ end }}
+{{- end }}
+{{- end }}

@@ -15,37 +15,7 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get, list, watch]
-  {{- if .Values.families.zuser }}
-  - apiGroups: [zelda.io]
-    resources: [zusers, zgroups]
-    verbs: [get, list, watch]
-  {{- end }}
-  {{- if .Values.families.irsa }}
-  - apiGroups: [irsa-manager.kkb0318.github.io]
-    resources: [irsas, irsasetups]
-    verbs: [get, list, watch]
-  - apiGroups: [grantkeeper.dev]
-    resources: [iamguardrails]
-    verbs: [get, list, watch]
-  {{- end }}
-  {{- if get .Values.families "kube-bind" }}
-  - apiGroups: [kube-bind.io]
-    resources: [clusterbindings, apiserviceexports, apiservicenamespaces, apiresourceschemas, boundschemas]
-    verbs: [get, list, watch]
-  {{- end }}
-  {{- if get .Values.families "resource-sets" }}
-  - apiGroups: [addons.cluster.x-k8s.io]
-    resources: [clusterresourcesetbindings]
-    verbs: [get, list, watch]
-  {{- end }}
-  {{- if get .Values.families "aws-identity" }}
-  - apiGroups: [infrastructure.cluster.x-k8s.io]
-    resources: [awsclusters, awsclustercontrolleridentities, awsclusterroleidentities, awsclusterstaticidentities]
-    verbs: [get, list, watch]
-  - apiGroups: [controlplane.cluster.x-k8s.io]
-    resources: [awsmanagedcontrolplanes]
-    verbs: [get, list, watch]
-  {{- end }}
+  {{- include "grantkeeper.rulesOfFamilies" (list . "viewer") }}
 ---
 # Self-service, for a RoleBinding next to `admin`. It holds no `bind`, `escalate` or status
 # right, so its holder can hand out only what they hold or what a guardrail allows.
@@ -62,13 +32,4 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [get, list, watch]
-  {{- if .Values.families.zuser }}
-  - apiGroups: [zelda.io]
-    resources: [zusers, zgroups]
-    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
-  {{- end }}
-  {{- if .Values.families.irsa }}
-  - apiGroups: [irsa-manager.kkb0318.github.io]
-    resources: [irsas]
-    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
-  {{- end }}
+  {{- include "grantkeeper.rulesOfFamilies" (list . "tenant") }}

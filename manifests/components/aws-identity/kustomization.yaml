@@ -62,6 +62,26 @@ patches:
           - CREATE
           - UPDATE
           resources:
+          - awsclusters
+          scope: Namespaced
+        - apiGroups:
+          - controlplane.cluster.x-k8s.io
+          apiVersions:
+          - '*'
+          operations:
+          - CREATE
+          - UPDATE
+          resources:
+          - awsmanagedcontrolplanes
+          scope: Namespaced
+        - apiGroups:
+          - infrastructure.cluster.x-k8s.io
+          apiVersions:
+          - '*'
+          operations:
+          - CREATE
+          - UPDATE
+          resources:
           - awsclustercontrolleridentities
           scope: Cluster
         - apiGroups:
@@ -84,26 +104,6 @@ patches:
           resources:
           - awsclusterstaticidentities
           scope: Cluster
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - '*'
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsclusters
-          scope: Namespaced
-        - apiGroups:
-          - controlplane.cluster.x-k8s.io
-          apiVersions:
-          - '*'
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsmanagedcontrolplanes
-          scope: Namespaced
         matchConditions:
         - name: changes-what-is-judged
           expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec || object.metadata.?labels
@@ -138,6 +138,26 @@ patches:
           - CREATE
           - UPDATE
           resources:
+          - awsclusters
+          scope: Namespaced
+        - apiGroups:
+          - controlplane.cluster.x-k8s.io
+          apiVersions:
+          - '*'
+          operations:
+          - CREATE
+          - UPDATE
+          resources:
+          - awsmanagedcontrolplanes
+          scope: Namespaced
+        - apiGroups:
+          - infrastructure.cluster.x-k8s.io
+          apiVersions:
+          - '*'
+          operations:
+          - CREATE
+          - UPDATE
+          resources:
           - awsclustercontrolleridentities
           scope: Cluster
         - apiGroups:
@@ -160,26 +180,6 @@ patches:
           resources:
           - awsclusterstaticidentities
           scope: Cluster
-        - apiGroups:
-          - infrastructure.cluster.x-k8s.io
-          apiVersions:
-          - '*'
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsclusters
-          scope: Namespaced
-        - apiGroups:
-          - controlplane.cluster.x-k8s.io
-          apiVersions:
-          - '*'
-          operations:
-          - CREATE
-          - UPDATE
-          resources:
-          - awsmanagedcontrolplanes
-          scope: Namespaced
         matchConditions:
         - name: changes-what-is-judged
           expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec || object.metadata.?labels

@@ -16,9 +16,9 @@ patches:
         resources:
         - clusterbindings
         - apiserviceexports
-        - apiservicenamespaces
-        - apiresourceschemas
         - boundschemas
+        - apiresourceschemas
+        - apiservicenamespaces
         verbs:
         - get
         - list

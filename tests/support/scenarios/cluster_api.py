@@ -3,7 +3,13 @@
 from datetime import timedelta
 from functools import partial
 
-from common.kube import kinds
+from common.families.cluster_api.models import (
+    AWS_CLUSTER,
+    AWS_CONTROL_PLANE,
+    CLUSTER,
+    CONTROLLER_IDENTITY,
+    RESOURCE_SET_BINDING,
+)
 from common.kube.objects import new_object, reference_to
 from common.settings import Family
 from tests.support.scenarios.parts import namespace, running
@@ -13,15 +19,15 @@ HOME = "clusters"
 
 
 def _cluster(name):
-    return new_object(kinds.CLUSTER, HOME, name, spec={"paused": False})
+    return new_object(CLUSTER, HOME, name, spec={"paused": False})
 
 
 def _binding(name):
-    return new_object(kinds.RESOURCE_SET_BINDING, HOME, name, spec={"clusterName": name})
+    return new_object(RESOURCE_SET_BINDING, HOME, name, spec={"clusterName": name})
 
 
 def _legacy_binding(name):
-    binding = new_object(kinds.RESOURCE_SET_BINDING, HOME, name, spec={})
+    binding = new_object(RESOURCE_SET_BINDING, HOME, name, spec={})
     binding["metadata"]["ownerReferences"] = [reference_to(_cluster(name))]
     return binding
 
@@ -33,7 +39,7 @@ def _any_binding(name, rng):
 RESOURCE_SETS = Scenario(
     name="resource-sets",
     settings=running(Family.RESOURCE_SETS),
-    kinds=[kinds.RESOURCE_SET_BINDING, kinds.CLUSTER],
+    kinds=[RESOURCE_SET_BINDING, CLUSTER],
     given=[namespace(HOME), _cluster("a"), _cluster("b")],
     created=[_cluster("c"), _legacy_binding("a"), _legacy_binding("c")],
     # The Cluster goes, and its binding is left to the controller.
@@ -41,12 +47,12 @@ RESOURCE_SETS = Scenario(
     made={"ClusterResourceSetBinding": 2},
     edits=[partial(_any_binding, "a"), partial(_any_binding, "b"), lambda _: _binding("orphan")],
     predates_admission=True,
-    constants={"controller.reconcilers.resource_set_binding._GRACE": timedelta(0)},
+    constants={"controller.families.cluster_api.resource_set_binding._GRACE": timedelta(0)},
 )
 
 
 def _aws(kind, name, region="eu-west-1"):
-    identity = {"kind": kinds.CONTROLLER_IDENTITY.name, "name": "default"}
+    identity = {"kind": CONTROLLER_IDENTITY.name, "name": "default"}
     return new_object(kind, HOME, name, spec={"region": region, "identityRef": identity})
 
 
@@ -57,12 +63,12 @@ def _any_aws(kind, rng):
 AWS_IDENTITY = Scenario(
     name="aws-identity",
     settings=running(Family.AWS_IDENTITY),
-    kinds=[kinds.AWS_CLUSTER, kinds.AWS_CONTROL_PLANE, kinds.CONTROLLER_IDENTITY],
+    kinds=[AWS_CLUSTER, AWS_CONTROL_PLANE, CONTROLLER_IDENTITY],
     given=[namespace(HOME)],
-    created=[_aws(kinds.AWS_CLUSTER, "edge"), _aws(kinds.AWS_CONTROL_PLANE, "edge")],
-    changed=[_aws(kinds.AWS_CONTROL_PLANE, "other")],
+    created=[_aws(AWS_CLUSTER, "edge"), _aws(AWS_CONTROL_PLANE, "edge")],
+    changed=[_aws(AWS_CONTROL_PLANE, "other")],
     made={"AWSClusterControllerIdentity": 1},
     stays=["AWSClusterControllerIdentity default"],
-    edits=[partial(_any_aws, kinds.AWS_CLUSTER), partial(_any_aws, kinds.AWS_CONTROL_PLANE)],
-    last=[_aws(kinds.AWS_CLUSTER, "edge")],
+    edits=[partial(_any_aws, AWS_CLUSTER), partial(_any_aws, AWS_CONTROL_PLANE)],
+    last=[_aws(AWS_CLUSTER, "edge")],
 )

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from functools import partial
 
-from common.kube import kinds
+from common.families.aws.models import IRSA, IRSA_SETUP
 from common.settings import Family
 from tests.support.irsa import S3_READ, SQS_READ, account, document, eks_setup, hosted_setup, irsa
 from tests.support.scenarios.parts import maybe, namespace, running, some
@@ -14,7 +14,7 @@ _BOUNDARY = "arn:aws:iam::aws:policy/PowerUserAccess"
 _INLINE = {"read": document("s3:GetObject"), "send": document("sqs:SendMessage")}
 # moto, unlike IAM, shows each write at once.
 _SHORTER = {
-    f"controller.reconcilers.{module}.SETTLING": timedelta(seconds=0.2)
+    f"controller.families.aws.{module}.SETTLING": timedelta(seconds=0.2)
     for module in ("irsa_aws", "irsa_role")
 }
 
@@ -40,7 +40,7 @@ def _any_irsa(name, rng):
 ROLES = Scenario(
     name="irsa",
     settings=running(Family.IRSA),
-    kinds=[kinds.IRSA, kinds.IRSA_SETUP],
+    kinds=[IRSA, IRSA_SETUP],
     given=[*map(namespace, (HOME, STAGING, DEV)), account("app", STAGING), eks_setup()],
     created=[
         irsa(
@@ -72,7 +72,7 @@ _hosted = partial(hosted_setup, "issuer-of-the-sweep", cleanup=True)
 ISSUER = Scenario(
     name="irsasetup",
     settings=running(Family.IRSA),
-    kinds=[kinds.IRSA, kinds.IRSA_SETUP],
+    kinds=[IRSA, IRSA_SETUP],
     given=[namespace(HOME)],
     created=[_hosted()],
     changed=[_hosted(generateSigningKey=True), irsa("app", HOME)],

@@ -3,7 +3,12 @@
 from dataclasses import replace
 from functools import partial
 
-from common.kube import kinds
+from common.families.kube_bind.models import (
+    BOUND_SCHEMA,
+    CLUSTER_BINDING,
+    SERVICE_EXPORT,
+    SERVICE_NAMESPACE,
+)
 from common.settings import ConsumerScope, Family
 from tests.support.kube_bind import cluster_binding, export, exported, schema, service_namespace
 from tests.support.scenarios.parts import namespace, running, some
@@ -26,10 +31,10 @@ NAMESPACED = Scenario(
     name="kube-bind",
     settings=running(Family.KUBE_BIND),
     kinds=[
-        kinds.CLUSTER_BINDING,
-        kinds.SERVICE_NAMESPACE,
-        kinds.SERVICE_EXPORT,
-        kinds.BOUND_SCHEMA,
+        CLUSTER_BINDING,
+        SERVICE_NAMESPACE,
+        SERVICE_EXPORT,
+        BOUND_SCHEMA,
     ],
     given=[namespace(HOME)],
     created=[_BINDING, *exported("widgets", namespace=HOME), service_namespace("a", HOME)],

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from common.families.people.models import ZGROUP, ZUSER
 from common.kube import kinds
 from common.kube.objects import new_object
 from common.settings import Family
@@ -19,11 +20,11 @@ _ROLES = [
 
 
 def user(name, **spec):
-    return new_object(kinds.ZUSER, HOME, name, spec=spec)
+    return new_object(ZUSER, HOME, name, spec=spec)
 
 
 def group(**spec):
-    return new_object(kinds.ZGROUP, HOME, "team", spec=spec)
+    return new_object(ZGROUP, HOME, "team", spec=spec)
 
 
 def _any_user(name, rng):
@@ -57,7 +58,7 @@ def _role(_rng):
 SCENARIO = Scenario(
     name="zuser",
     settings=running(Family.ZUSER),
-    kinds=[kinds.ZUSER, kinds.ZGROUP],
+    kinds=[ZUSER, ZGROUP],
     given=[namespace(HOME), namespace(STAGING)],
     created=[
         group(roles=[{"name": "view"}], secrets=["pull-a"]),

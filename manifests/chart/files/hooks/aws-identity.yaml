@@ -5,6 +5,26 @@ mutate:
   apiVersions:
   - '*'
   resources:
+  - awsclusters
+  operations:
+  - CREATE
+  - UPDATE
+  scope: Namespaced
+- apiGroups:
+  - controlplane.cluster.x-k8s.io
+  apiVersions:
+  - '*'
+  resources:
+  - awsmanagedcontrolplanes
+  operations:
+  - CREATE
+  - UPDATE
+  scope: Namespaced
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  apiVersions:
+  - '*'
+  resources:
   - awsclustercontrolleridentities
   operations:
   - CREATE
@@ -30,32 +50,32 @@ mutate:
   - CREATE
   - UPDATE
   scope: Cluster
-- apiGroups:
-  - infrastructure.cluster.x-k8s.io
-  apiVersions:
-  - '*'
-  resources:
-  - awsclusters
-  operations:
-  - CREATE
-  - UPDATE
-  scope: Namespaced
-- apiGroups:
-  - controlplane.cluster.x-k8s.io
-  apiVersions:
-  - '*'
-  resources:
-  - awsmanagedcontrolplanes
-  operations:
-  - CREATE
-  - UPDATE
-  scope: Namespaced
 validate:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   apiVersions:
   - '*'
   resources:
+  - awsclusters
+  operations:
+  - CREATE
+  - UPDATE
+  scope: Namespaced
+- apiGroups:
+  - controlplane.cluster.x-k8s.io
+  apiVersions:
+  - '*'
+  resources:
+  - awsmanagedcontrolplanes
+  operations:
+  - CREATE
+  - UPDATE
+  scope: Namespaced
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  apiVersions:
+  - '*'
+  resources:
   - awsclustercontrolleridentities
   operations:
   - CREATE
@@ -81,26 +101,6 @@ validate:
   - CREATE
   - UPDATE
   scope: Cluster
-- apiGroups:
-  - infrastructure.cluster.x-k8s.io
-  apiVersions:
-  - '*'
-  resources:
-  - awsclusters
-  operations:
-  - CREATE
-  - UPDATE
-  scope: Namespaced
-- apiGroups:
-  - controlplane.cluster.x-k8s.io
-  apiVersions:
-  - '*'
-  resources:
-  - awsmanagedcontrolplanes
-  operations:
-  - CREATE
-  - UPDATE
-  scope: Namespaced
 deletes:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io

@@ -1,13 +1,7 @@
 {{- if .Values.families.irsa }}
 {{ include "grantkeeper.grant" (list $ "ClusterRole" "webhook" "irsa") }}
-  # Find rival claims and a second IRSASetup, and work out a new Pod's role.
-  - apiGroups: [irsa-manager.kkb0318.github.io]
-    resources: [irsas, irsasetups]
-    verbs: [get, list, watch]
-  # Learn what an administrator delegated.
-  - apiGroups: [grantkeeper.dev]
-    resources: [iamguardrails]
-    verbs: [get, list, watch]
+  # Read the family's own kinds.
+  {{- include "grantkeeper.rules" (list $ "irsa" "webhook") }}
   # Read the annotations that turn Pod injection on.
   - apiGroups: [""]
     resources: [serviceaccounts]
@@ -17,13 +11,8 @@
     resources: [subjectaccessreviews]
     verbs: [create]
 {{ include "grantkeeper.grant" (list $ "ClusterRole" "controller" "irsa") }}
-  # Watch them, hold their finalizer and report on them.
-  - apiGroups: [irsa-manager.kkb0318.github.io]
-    resources: [irsas, irsasetups]
-    verbs: [get, list, watch, patch]
-  - apiGroups: [irsa-manager.kkb0318.github.io]
-    resources: [irsas/status, irsasetups/status]
-    verbs: [patch]
+  # Watch the family's own kinds, hold their finalizer and report on them.
+  {{- include "grantkeeper.rules" (list $ "irsa" "controller") }}
   # Create or annotate the accounts that may assume a role.
   - apiGroups: [""]
     resources: [serviceaccounts]

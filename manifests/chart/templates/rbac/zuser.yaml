@@ -1,9 +1,7 @@
 {{- if .Values.families.zuser }}
 {{ include "grantkeeper.grant" (list $ "ClusterRole" "webhook" "zuser") }}
-  # Warn of a missing group, and of deleting one that has members.
-  - apiGroups: [zelda.io]
-    resources: [zusers, zgroups]
-    verbs: [get, list, watch]
+  # Read the family's own kinds.
+  {{- include "grantkeeper.rules" (list $ "zuser" "webhook") }}
   # Compare a role's rules with what the requester holds.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, rolebindings, clusterroles, clusterrolebindings]
@@ -13,13 +11,8 @@
     resources: [subjectaccessreviews]
     verbs: [create]
 {{ include "grantkeeper.grant" (list $ "ClusterRole" "controller" "zuser") }}
-  # Watch them, hold their finalizer and report on them.
-  - apiGroups: [zelda.io]
-    resources: [zusers, zgroups]
-    verbs: [get, list, watch, patch]
-  - apiGroups: [zelda.io]
-    resources: [zusers/status, zgroups/status]
-    verbs: [patch]
+  # Watch the family's own kinds, hold their finalizer and report on them.
+  {{- include "grantkeeper.rules" (list $ "zuser" "controller") }}
   # Keep each user's account, and the Secret that holds its token.
   - apiGroups: [""]
     resources: [serviceaccounts, secrets]

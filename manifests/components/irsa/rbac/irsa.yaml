@@ -8,14 +8,24 @@ metadata:
     app.kubernetes.io/component: webhook
     grantkeeper.dev/rights: irsa
 rules:
-  # Find rival claims and a second IRSASetup, and work out a new Pod's role.
-  - apiGroups: [irsa-manager.kkb0318.github.io]
-    resources: [irsas, irsasetups]
-    verbs: [get, list, watch]
-  # Learn what an administrator delegated.
-  - apiGroups: [grantkeeper.dev]
-    resources: [iamguardrails]
-    verbs: [get, list, watch]
+  # Read the family's own kinds.
+  - apiGroups:
+    - irsa-manager.kkb0318.github.io
+    resources:
+    - irsas
+    - irsasetups
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - grantkeeper.dev
+    resources:
+    - iamguardrails
+    verbs:
+    - get
+    - list
+    - watch
   # Read the annotations that turn Pod injection on.
   - apiGroups: [""]
     resources: [serviceaccounts]
@@ -34,13 +44,30 @@ metadata:
     app.kubernetes.io/component: controller
     grantkeeper.dev/rights: irsa
 rules:
-  # Watch them, hold their finalizer and report on them.
-  - apiGroups: [irsa-manager.kkb0318.github.io]
-    resources: [irsas, irsasetups]
-    verbs: [get, list, watch, patch]
-  - apiGroups: [irsa-manager.kkb0318.github.io]
-    resources: [irsas/status, irsasetups/status]
-    verbs: [patch]
+  # Watch the family's own kinds, hold their finalizer and report on them.
+  - apiGroups:
+    - irsa-manager.kkb0318.github.io
+    resources:
+    - irsas
+    - irsasetups
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - irsa-manager.kkb0318.github.io
+    resources:
+    - irsas
+    - irsasetups
+    verbs:
+    - patch
+  - apiGroups:
+    - irsa-manager.kkb0318.github.io
+    resources:
+    - irsas/status
+    - irsasetups/status
+    verbs:
+    - patch
   # Create or annotate the accounts that may assume a role.
   - apiGroups: [""]
     resources: [serviceaccounts]

@@ -8,10 +8,16 @@ metadata:
     app.kubernetes.io/component: webhook
     grantkeeper.dev/rights: zuser
 rules:
-  # Warn of a missing group, and of deleting one that has members.
-  - apiGroups: [zelda.io]
-    resources: [zusers, zgroups]
-    verbs: [get, list, watch]
+  # Read the family's own kinds.
+  - apiGroups:
+    - zelda.io
+    resources:
+    - zusers
+    - zgroups
+    verbs:
+    - get
+    - list
+    - watch
   # Compare a role's rules with what the requester holds.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, rolebindings, clusterroles, clusterrolebindings]
@@ -30,13 +36,30 @@ metadata:
     app.kubernetes.io/component: controller
     grantkeeper.dev/rights: zuser
 rules:
-  # Watch them, hold their finalizer and report on them.
-  - apiGroups: [zelda.io]
-    resources: [zusers, zgroups]
-    verbs: [get, list, watch, patch]
-  - apiGroups: [zelda.io]
-    resources: [zusers/status, zgroups/status]
-    verbs: [patch]
+  # Watch the family's own kinds, hold their finalizer and report on them.
+  - apiGroups:
+    - zelda.io
+    resources:
+    - zusers
+    - zgroups
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - zelda.io
+    resources:
+    - zusers
+    - zgroups
+    verbs:
+    - patch
+  - apiGroups:
+    - zelda.io
+    resources:
+    - zusers/status
+    - zgroups/status
+    verbs:
+    - patch
   # Keep each user's account, and the Secret that holds its token.
   - apiGroups: [""]
     resources: [serviceaccounts, secrets]

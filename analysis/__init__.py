@@ -1,0 +1,1 @@
+"""Answers about access and health, with no terminal and no server."""

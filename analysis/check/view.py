@@ -1,0 +1,57 @@
+"""Files as a view of the cluster that they are meant for."""
+
+from common.kube import kinds
+from common.kube.kinds import Kind
+from common.kube.memo import RememberingView
+from common.kube.objects import Key, Obj, labels_of, name_of
+
+# Each costs about 20 microseconds. Without a bound, n misses among n names would cost n squared.
+_MOST_SUGGESTION_CANDIDATES = 50_000
+
+_BUILT_IN = {
+    kinds.NAMESPACE: ("default", "kube-node-lease", "kube-public", "kube-system"),
+    kinds.CLUSTER_ROLE: ("admin", "cluster-admin", "edit", "view"),
+}
+"""What every cluster has, apart from the ClusterRoles whose names start with `system:`."""
+
+
+class FileView(RememberingView):
+    """Files are seldom the whole cluster, so most of what they leave out may still exist."""
+
+    def __init__(self, *, complete: bool = False) -> None:
+        super().__init__()
+        self._complete = complete
+        self._scopes: set[tuple[Kind, str]] = set()
+        self._kinds: set[Kind] = set()
+        self._candidates_left = _MOST_SUGGESTION_CANDIDATES
+
+    def add(self, kind: Kind, obj: Obj) -> None:
+        self.store(kind).put(obj)
+        self._kinds.add(kind)
+        self._scopes.add((kind, obj["metadata"].get("namespace", "")))
+
+    def lacks(self, kind: Kind, namespace: str, name: str) -> bool:
+        if name in _BUILT_IN.get(kind, ()) or name.startswith("system:"):
+            return False
+        return self._speaks_for(kind, namespace) and Key(namespace, name) not in self.store(kind)
+
+    def lacks_any(self, kind: Kind) -> bool:
+        return self._complete and kind not in self._kinds
+
+    def names(self, kind: Kind, namespace: str = "") -> list[str]:
+        """Rules ask for these only to suggest one."""
+        if self._candidates_left <= 0:
+            return []
+        names = [*super().names(kind, namespace), *_BUILT_IN.get(kind, ())]
+        self._candidates_left -= len(names)
+        return names
+
+    def _speaks_for(self, kind: Kind, namespace: str) -> bool:
+        """Whoever keeps one ZGroup of a namespace in these files presumably keeps them all."""
+        return self._complete or (kind.namespaced and (kind, namespace) in self._scopes)
+
+
+def with_name_label(namespace: Obj) -> Obj:
+    """The API server puts this label on every namespace, and selectors rely on it."""
+    labels = labels_of(namespace) | {"kubernetes.io/metadata.name": name_of(namespace)}
+    return namespace | {"metadata": namespace["metadata"] | {"labels": labels}}

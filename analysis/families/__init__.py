@@ -1,0 +1,1 @@
+"""What the commands know of one family beyond its definitions."""

@@ -1,0 +1,1 @@
+"""IRSAs: IAM roles for workloads."""

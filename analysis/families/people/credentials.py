@@ -1,0 +1,186 @@
+"""A kubeconfig for a ZUser, whose token is bound to a Secret of its own.
+
+The Secret holds nothing. Deleting it revokes this one token, and the controller deletes it when
+the user is suspended, expires or goes.
+"""
+
+import base64
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from common import ownership
+from common.errors import GrantkeeperError, UsageError
+from common.families.people.grants import KUBECONFIG_ANNOTATION, expiry_of, why_inactive
+from common.families.people.models import ZUSER, ZUserSpec
+from common.families.people.validity import LONGEST_TOKEN, SHORTEST_TOKEN
+from common.kube import kinds
+from common.kube.client import Client
+from common.kube.errors import KubeError, NotServedError
+from common.kube.objects import (
+    Key,
+    Obj,
+    condition_of,
+    dig,
+    is_terminating,
+    key_of,
+    name_of,
+    new_object,
+    reference_to,
+)
+from common.model import parse_spec
+from common.text import did_you_mean, printable, quote
+from common.times import format_time, parse_duration, parse_time
+
+# For a user whose tokenTTL of "0" says that no long-lived token is wanted.
+_TTL_WITHOUT_STORED_TOKEN = timedelta(hours=1)
+# The server counts a token's life from when the request arrives, which is later than we reckon.
+_MARGIN = timedelta(seconds=30)
+
+
+@dataclass(frozen=True)
+class Credential:
+    user: Key
+    token: str
+    expires_at: str
+    secret: str
+
+
+def parse_ttl(text: str) -> timedelta:
+    ttl = parse_duration(text)
+    if ttl is None or not SHORTEST_TOKEN <= ttl <= LONGEST_TOKEN:
+        raise UsageError(f"--ttl {quote(text)} is no token life; use 10m or more, as in 8h or 168h")
+    return ttl
+
+
+def life_of_token(user: Obj, ttl: timedelta | None, now: datetime) -> timedelta:
+    """Raises GrantkeeperError, with the reason, if the user may have no token."""
+    who, expiry = f"ZUser {quote(key_of(user))}", expiry_of(user)
+    if is_terminating(user):
+        raise GrantkeeperError(f"{who} is being deleted")
+    match why_inactive(user, now):
+        case "Suspended":
+            raise GrantkeeperError(f"{who} is suspended; set spec.suspended to false first")
+        case "Expired":
+            since = quote(dig(user, "spec", "expiresAt"))
+            raise GrantkeeperError(f"{who} expired at {since}; set a later spec.expiresAt first")
+    ttl = ttl or parse_duration(parse_spec(ZUserSpec, user).token_ttl) or _TTL_WITHOUT_STORED_TOKEN
+    if expiry is None:
+        return ttl
+    if expiry - now - _MARGIN < SHORTEST_TOKEN:
+        raise GrantkeeperError(
+            f"{who} expires at {format_time(expiry)}, and Kubernetes issues no token for less "
+            "than 10m; set a later spec.expiresAt first"
+        )
+    return min(ttl, expiry - now - _MARGIN)
+
+
+def issue(client: Client, key: Key, ttl: timedelta | None, now: datetime) -> Credential:
+    user = _find_user(client, key)
+    ends = now + life_of_token(user, ttl, now)
+    _require_own_account(client, user)
+    secret = client.create(kinds.SECRET, _anchor(user, ends))
+    try:
+        # The server's clock decides when a token ends, and this machine's may be off.
+        server_now = parse_time(dig(secret, "metadata", "creationTimestamp")) or now
+        status = _request_token(client, key, secret, life_of_token(user, ttl, server_now))
+        # A suspension that came before the Secret did has had nothing to delete.
+        _require_within(_find_user(client, key), status["expirationTimestamp"], server_now)
+    except BaseException:
+        with suppress(KubeError):
+            client.delete(kinds.SECRET, secret)
+        raise
+    return Credential(key, status["token"], status["expirationTimestamp"], name_of(secret))
+
+
+def _find_user(client: Client, key: Key) -> Obj:
+    try:
+        user = client.get(ZUSER, *key)
+    except NotServedError:
+        raise GrantkeeperError("this cluster has no ZUsers; see `grantkeeper doctor`") from None
+    if user is not None:
+        return user
+    others = []
+    with suppress(KubeError):
+        others = [name_of(each) for each in client.list(ZUSER, key.namespace)]
+    fix = did_you_mean(key.name, others, "check the name and --namespace")
+    raise GrantkeeperError(
+        f"namespace {quote(key.namespace)} has no ZUser {quote(key.name)}; {fix}"
+    )
+
+
+def _owner(user: Obj) -> ownership.Owner:
+    return ownership.Owner(ZUSER.name, key_of(user))
+
+
+def _require_own_account(client: Client, user: Obj) -> None:
+    key = key_of(user)
+    account = client.get(kinds.SERVICE_ACCOUNT, *key)
+    if account is None:
+        said = dig(condition_of(user, "Ready"), "message")
+        fix = printable(said) if said else "wait until it is Ready, or run `grantkeeper doctor`"
+        raise GrantkeeperError(f"ZUser {quote(key)} has no ServiceAccount yet; {fix}")
+    if ownership.owner_of(account) != _owner(user):
+        raise GrantkeeperError(
+            f"the ServiceAccount {quote(key)} does not belong to the ZUser; rename one of them"
+        )
+
+
+def _anchor(user: Obj, ends: datetime) -> Obj:
+    namespace, name = key_of(user)
+    secret = new_object(kinds.SECRET, namespace, "", immutable=True)
+    labels = {ownership.MANAGED_BY_LABEL: ownership.MANAGER}
+    if shard := ownership.shard_of(user):
+        labels[ownership.WATCH_FILTER_LABEL] = shard
+    secret["metadata"] |= {
+        "generateName": f"{name[:40].rstrip('.')}-kubeconfig-",
+        "labels": labels,
+        "annotations": {
+            ownership.OWNER_ANNOTATION: str(_owner(user)),
+            KUBECONFIG_ANNOTATION: format_time(ends),
+        },
+        "ownerReferences": [reference_to(user)],
+    }
+    return secret
+
+
+def _request_token(client: Client, key: Key, secret: Obj, life: timedelta) -> Obj:
+    spec = {"expirationSeconds": int(life.total_seconds()), "boundObjectRef": reference_to(secret)}
+    request = {"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": spec}
+    status: Obj = client.request("POST", kinds.SERVICE_ACCOUNT.path(*key, "token"), request)[
+        "status"
+    ]
+    return status
+
+
+def _require_within(user: Obj, token_ends: str, now: datetime) -> None:
+    life_of_token(user, None, now)
+    expiry, ends = expiry_of(user), parse_time(token_ends)
+    if expiry and (ends is None or ends > expiry):
+        raise GrantkeeperError("the token would outlive the user, so it was revoked; try again")
+
+
+def render(credential: Credential, configuration: Any) -> Obj:
+    """It reaches the cluster as the caller does, and holds none of the caller's credentials."""
+    cluster = {
+        "server": configuration.host,
+        "tls-server-name": configuration.tls_server_name,
+        "insecure-skip-tls-verify": not configuration.verify_ssl,
+    }
+    if configuration.ssl_ca_cert and configuration.verify_ssl:
+        authority = Path(configuration.ssl_ca_cert).read_bytes()
+        cluster["certificate-authority-data"] = base64.b64encode(authority).decode()
+    # Names that stay distinct when this file is merged with those of other users and clusters.
+    cluster_name = configuration.host.partition("://")[2]
+    name = f"{credential.user}@{cluster_name}"
+    context = {"cluster": cluster_name, "user": name, "namespace": credential.user.namespace}
+    return {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": cluster_name, "cluster": {k: v for k, v in cluster.items() if v}}],
+        "users": [{"name": name, "user": {"token": credential.token}}],
+        "contexts": [{"name": name, "context": context}],
+        "current-context": name,
+    }

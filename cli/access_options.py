@@ -1,0 +1,34 @@
+"""Flags that the commands about access share. `--help` loads this, so it imports little."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+Paths = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="PATH",
+        help="Files, folders, or - for standard input.",
+        show_default=False,
+        allow_dash=True,
+        readable=False,
+    ),
+]
+AllNamespaces = Annotated[
+    bool,
+    typer.Option("--all-namespaces", "-A", help="Look in all namespaces, as without --namespace."),
+]
+NoHeaders = Annotated[bool, typer.Option("--no-headers", help="Leave out the table's heading.")]
+
+
+def namespace_option(description: str) -> Any:
+    return typer.Option("--namespace", "-n", help=description, metavar="NS")
+
+
+def output_option() -> Any:
+    return typer.Option("--output", "-o", help="The format.", case_sensitive=False)
+
+
+def base_option(description: str) -> Any:
+    return typer.Option("--base", help=f"{description} Repeatable.", metavar="PATH", readable=False)

@@ -1,0 +1,1 @@
+"""Printing: tables, JSON, pictures and reports."""

@@ -1,1 +1,0 @@
-"""Models of the APIs that grantkeeper serves, one module per API group."""

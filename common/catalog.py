@@ -1,0 +1,69 @@
+"""The only list of kinds. Every other list is derived from it.
+
+A line names a module that has the same path under each layer's `families`:
+
+    common/families/people/zuser.py       DEFINITIONS  the model, and what an object grants
+    webhook/families/people/zuser.py      RULES        defaults, checks and the guard
+    controller/families/people/zuser.py   RECONCILERS
+    analysis/families/people/zuser.py     CHECKS       for `doctor`, if it has any of its own
+
+Modules are loaded when they are first asked for, so that no layer imports another's.
+"""
+
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from common.kube import kinds
+from common.kube.kinds import Kind
+
+if TYPE_CHECKING:
+    from common.definition import Definition
+
+MODULES = (
+    "people.zuser",
+    "people.zgroup",
+    "aws.irsa",
+    "aws.irsasetup",
+    "aws.iamguardrail",
+    "aws.pod",
+    "kube_bind.cluster_binding",
+    "kube_bind.service_export",
+    "kube_bind.service_namespace",
+    "cluster_api.resource_set_binding",
+    "cluster_api.aws_cluster",
+    "cluster_api.aws_identity",
+)
+
+
+def collect(layer: str, name: str) -> tuple[Any, ...]:
+    """The items of the tuple `name`, from each listed module that the layer has."""
+    paths = (f"{layer}.families.{module}" for module in MODULES)
+    found = (path for path in paths if find_spec(path.rpartition(".")[0]) and find_spec(path))
+    return tuple(item for path in found for item in getattr(import_module(path), name))
+
+
+@cache
+def definitions() -> "tuple[Definition, ...]":
+    """Of every kind that we ship a CRD for."""
+    return collect("common", "DEFINITIONS")
+
+
+@cache
+def definition_of(kind: Kind) -> "Definition | None":
+    return next((each for each in definitions() if each.kind == kind), None)
+
+
+def custom_kinds() -> list[Kind]:
+    return [each.kind for each in definitions()]
+
+
+def find_kind(api_version: str, name: str) -> Kind | None:
+    """The kind that an `apiVersion` and a `kind` name, at any version."""
+    return _kinds_by_group_and_name().get((api_version.rpartition("/")[0], name))
+
+
+@cache
+def _kinds_by_group_and_name() -> dict[tuple[str, str], Kind]:
+    return {(kind.group, kind.name): kind for kind in (*kinds.BUILT_IN, *custom_kinds())}

@@ -1,0 +1,131 @@
+"""How a kind is declared: its model, what its objects grant, and how it is shipped."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, Generic
+
+from common.entitlements import Entitlement, Ref, ref_to
+from common.fields import Effect, effects
+from common.kube.kinds import Kind
+from common.kube.objects import Key, Obj, key_of
+from common.kube.view import View
+from common.model import M, Model, parse_spec
+from common.settings import Family, Settings
+
+
+class Provenance(StrEnum):
+    """Whose CRD it is, which decides whether an install includes it."""
+
+    OURS = "ours"
+    OPTIONAL = "optional"
+    """Compatible with another project's, for clusters that do not run that project."""
+    STAND_IN = "stand-in"
+    """A sketch of another project's, for the sandbox alone."""
+    BUILT_IN = "built-in"
+    """Kubernetes' own, which has a rule of ours and no CRD."""
+
+
+class Health(StrEnum):
+    """How a GitOps tool tells from an object's conditions that it is healthy."""
+
+    KSTATUS = "kstatus"
+    SEVERITY = "severity"
+    """kube-bind's form, in which a false condition says how much that matters."""
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of `kubectl get`."""
+
+    name: str
+    path: str
+    type: str = "string"
+    wide: bool = False
+
+
+READY_COLUMNS = (
+    Column("Ready", '.status.conditions[?(@.type=="Ready")].status'),
+    Column("Reason", '.status.conditions[?(@.type=="Ready")].reason'),
+    Column("Message", '.status.conditions[?(@.type=="Ready")].message', wide=True),
+)
+
+
+@dataclass(frozen=True)
+class Declaration(Generic[M]):
+    """One object, and all else that decides what it grants."""
+
+    obj: Obj
+    spec: M
+    view: View
+    now: datetime
+    settings: Settings
+
+    @property
+    def key(self) -> Key:
+        return key_of(self.obj)
+
+    @property
+    def ref(self) -> Ref:
+        return ref_to(self.obj)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Definition(Generic[M]):
+    kind: Kind
+    family: Family
+    description: str
+    page: str
+    """Its page in docs/."""
+    spec: type[M]
+    status: type[Model] | None = None
+
+    grants: Callable[[Declaration[M]], Iterable[Entitlement]] | None = None
+    """What an object gives to whom. None if it has only an effect on what other objects give."""
+    leaves: Callable[[Declaration[M]], Iterable[Entitlement]] | None = None
+    """What stays in force once the object is deleted."""
+    unmanaged: Callable[[View], Iterable[Entitlement]] | None = None
+    """Access of the sort that this kind gives, which exists with no object of the kind."""
+    aliases: Callable[[Obj], Iterable[tuple[Ref, Ref]]] | None = None
+    """Names that `access` takes for an object, each with an RBAC subject that it stands for."""
+
+    self_service: bool = False
+    """Whether the ready-made tenant role may write it."""
+    health: Health | None = None
+    settled_reasons: tuple[str, ...] = ()
+    """The reasons for which Ready is false in an object that is just as its spec asks."""
+
+    provenance: Provenance = Provenance.OURS
+    is_shared: bool = False
+    """Whether another project has a CRD of the same name, so that an install may leave ours out."""
+    columns: tuple[Column, ...] = ()
+    """Age is always the last."""
+    short_names: tuple[str, ...] = ()
+    older_versions: tuple[str, ...] = ()
+    """Also served, with the same schema."""
+    validations: tuple[dict[str, Any], ...] = ()
+    """CEL rules on the whole object."""
+
+    @cached_property
+    def granting_fields(self) -> tuple[str, ...]:
+        """Dotted paths, such as `spec.roles.name`. An unmarked field counts, to be safe."""
+        return tuple(path for path, effect in effects(self.spec) if effect is not Effect.NEUTRAL)
+
+    @property
+    def is_granting(self) -> bool:
+        """Whether writing an object can hand out access, so that the kind needs a guard."""
+        return self.grants is not None or bool(self.granting_fields)
+
+    def declaration(
+        self, obj: Obj, view: View, now: datetime, settings: Settings
+    ) -> Declaration[M]:
+        """Raises InvalidObjectError."""
+        return Declaration(obj, parse_spec(self.spec, obj), view, now, settings)
+
+    def entitlements(
+        self, obj: Obj, view: View, now: datetime, settings: Settings
+    ) -> list[Entitlement]:
+        """What the object grants. Raises InvalidObjectError."""
+        return list(self.grants(self.declaration(obj, view, now, settings))) if self.grants else []

@@ -1,0 +1,1 @@
+"""Each kind's model, validity and grants."""

@@ -1,0 +1,53 @@
+"""IAMGuardrail: the IAM roles that administrators let tenants have."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from common.definition import Column, Definition
+from common.fields import Granting
+from common.kube.kinds import custom
+from common.kube.meta import LabelSelector
+from common.model import Model
+from common.settings import Family
+
+IAM_GUARDRAIL = custom(
+    "IAMGuardrail", "grantkeeper.dev/v1alpha1", "iamguardrails", namespaced=False
+)
+
+NAMESPACE_PLACEHOLDER = "{namespace}"
+
+
+class IAMGuardrailSpec(Model):
+    """The IAM roles that IRSAs may have. {namespace} stands for an IRSA's own namespace."""
+
+    namespace_selector: Granting[LabelSelector]
+    """The namespaces whose IRSAs this applies to. Select by kubernetes.io/metadata.name."""
+    enforce: Granting[bool] = False
+    """True holds every requester to this, also one who may `escalate` on irsas."""
+    allowed_policies: Granting[list[Annotated[str, Field(max_length=2048)]]] = Field(
+        [], max_length=256
+    )
+    """The managed policies that may be attached: ARNs or AWS's names, where * matches anything."""
+    role_name_prefix: Granting[str] = Field("", max_length=128)
+    """What each role's name must start with."""
+    permissions_boundary: Granting[str] = Field("", max_length=2048)
+    """The boundary that each role must have. It is filled in where an IRSA names none."""
+    allow_inline_policies: Granting[bool] = False
+    """True allows any inline policy, and so needs a permissionsBoundary."""
+
+
+DEFINITION = Definition(
+    kind=IAM_GUARDRAIL,
+    family=Family.IRSA,
+    description="Lets the tenants of some namespaces create IAM roles, within limits.",
+    page="iamguardrail.md",
+    spec=IAMGuardrailSpec,
+    columns=(
+        Column("Enforce", ".spec.enforce", "boolean"),
+        Column("Prefix", ".spec.roleNamePrefix"),
+        Column("Boundary", ".spec.permissionsBoundary"),
+        Column("Policies", ".spec.allowedPolicies", wide=True),
+    ),
+)
+DEFINITIONS = (DEFINITION,)

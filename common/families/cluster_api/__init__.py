@@ -1,0 +1,1 @@
+"""Cluster API: resource set bindings, and the identities of its AWS provider."""

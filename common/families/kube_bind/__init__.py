@@ -1,0 +1,1 @@
+"""kube-bind: what a provider cluster exports to each consumer cluster."""

@@ -1,0 +1,160 @@
+"""What the consumer behind a ClusterBinding holds: its rules, roles and bindings."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from common.families.kube_bind.exports import Resolution, Resource, SchemaRef, resolve_export
+from common.families.kube_bind.models import (
+    BOUND_SCHEMA,
+    CLUSTER_BINDING,
+    RESOURCE_SCHEMA,
+    SERVICE_EXPORT,
+    SERVICE_NAMESPACE,
+    ExportSpec,
+)
+from common.families.kube_bind.namespaces import namespaces_in_use
+from common.findings import InvalidObjectError
+from common.kube import kinds
+from common.kube.objects import Obj, is_terminating, name_of, new_object
+from common.kube.view import View
+from common.model import parse_spec
+from common.rbac.bindings import Grant, account_subject, binding
+from common.settings import ConsumerScope
+from common.text import quote
+
+BINDER = "kube-binder"
+"""The consumer's ServiceAccount, each of its RoleBindings, and the ClusterRole that all share."""
+
+_INVALID = "InvalidExport"
+_GROUP = CLUSTER_BINDING.group
+_READ = ("get", "list", "watch")
+_USE = (*_READ, "create", "update", "patch", "delete")
+_REPORT = ("get", "patch", "update")
+
+
+def _rule(group: str, resource: str, verbs: Iterable[str]) -> Obj:
+    return {"apiGroups": [group], "resources": [resource], "verbs": list(verbs)}
+
+
+def export_rule(resource: Resource) -> Obj:
+    return _rule(resource.group, resource.plural, _USE)
+
+
+def schema_rule() -> Obj:
+    """Part of every consumer's role, whatever is exported."""
+    return _rule(_GROUP, RESOURCE_SCHEMA.plural, _READ)
+
+
+def shared_role() -> Obj:
+    """What an agent needs in its own namespace. A cluster that has this role keeps its own."""
+    reported = (CLUSTER_BINDING, SERVICE_EXPORT, BOUND_SCHEMA)
+    rules = [
+        _rule(_GROUP, "apiserviceexportrequests", _USE),
+        _rule(_GROUP, SERVICE_NAMESPACE.plural, _USE),
+        *(_rule(kind.group, kind.plural, _READ) for kind in (*reported, kinds.SECRET)),
+        *(_rule(_GROUP, f"{kind.plural}/status", _REPORT) for kind in reported),
+        _rule("", kinds.NAMESPACE.plural, ["get"]),
+    ]
+    return new_object(kinds.CLUSTER_ROLE, "", BINDER, rules=rules)
+
+
+def role_name(namespace: str) -> str:
+    """Both the consumer's own ClusterRole and its ClusterRoleBinding."""
+    return f"{BINDER}-{namespace}"
+
+
+def is_usable(resource: Resource, scope: ConsumerScope) -> bool:
+    """A RoleBinding gives no access to a cluster-scoped resource."""
+    return resource.namespaced or scope is ConsumerScope.CLUSTER
+
+
+class Shortfall(NamedTuple):
+    """Something that an export asks for and the consumer does not get."""
+
+    reason: str
+    message: str
+    missing: SchemaRef | None = None
+
+    @property
+    def is_fault(self) -> bool:
+        """Whether admission would have refused it."""
+        return self.reason == _INVALID
+
+
+@dataclass(frozen=True)
+class Consumer:
+    """Everything that follows from a ClusterBinding in `namespace`."""
+
+    namespace: str
+    scope: ConsumerScope
+    exported: dict[Resource, list[str]]
+    """Each granted resource, with the names of the exports that ask for it."""
+    shortfalls: list[Shortfall]
+    namespaces: list[str]
+    """Its namespaces on the provider."""
+
+    @property
+    def subject(self) -> Obj:
+        return account_subject(self.namespace, BINDER)
+
+    @property
+    def role(self) -> Obj:
+        # Two schemas may describe one resource, and disagree on its scope.
+        rules = {(each.group, each.plural): export_rule(each) for each in self.exported}
+        rules[_GROUP, RESOURCE_SCHEMA.plural] = schema_rule()
+        ordered = [rules[key] for key in sorted(rules)]
+        return new_object(kinds.CLUSTER_ROLE, "", role_name(self.namespace), rules=ordered)
+
+    @property
+    def home_binding(self) -> Obj:
+        return binding(BINDER, Grant("ClusterRole", BINDER, self.namespace), [self.subject])
+
+    @property
+    def export_bindings(self) -> list[Obj]:
+        """The bindings of `role`: one for the whole cluster, or one in each namespace."""
+        role = role_name(self.namespace)
+        if self.scope is ConsumerScope.CLUSTER:
+            return [binding(role, Grant("ClusterRole", role), [self.subject])]
+        grants = (Grant("ClusterRole", role, namespace) for namespace in self.namespaces)
+        return [binding(BINDER, grant, [self.subject]) for grant in grants]
+
+
+def consumer_of(namespace: str, view: View, scope: ConsumerScope) -> Consumer:
+    """What a ClusterBinding in the namespace grants, whether or not there is one."""
+    exported: dict[Resource, list[str]] = {}
+    shortfalls = []
+    for export in view.objects(SERVICE_EXPORT, namespace):
+        name = name_of(export)
+        for outcome in () if is_terminating(export) else _outcomes(export, namespace, view, scope):
+            if isinstance(outcome, Shortfall):
+                message = f"APIServiceExport {quote(name)}: {outcome.message}"
+                shortfalls.append(outcome._replace(message=message))
+            elif exported.setdefault(outcome, [])[-1:] != [name]:
+                exported[outcome].append(name)
+    return Consumer(namespace, scope, exported, shortfalls, namespaces_in_use(namespace, view))
+
+
+def _outcomes(
+    export: Obj, namespace: str, view: View, scope: ConsumerScope
+) -> Iterator[Resource | Shortfall]:
+    try:
+        spec = parse_spec(ExportSpec, export)
+    except InvalidObjectError as error:
+        yield Shortfall(_INVALID, str(error))
+        return
+    for resolution in resolve_export(spec, namespace, view):
+        yield _outcome(resolution, scope)
+    if spec.permission_claims:
+        yield Shortfall("PermissionClaimsNotGranted", "permissionClaims are not granted")
+
+
+def _outcome(resolution: Resolution, scope: ConsumerScope) -> Resource | Shortfall:
+    if resolution.faults:
+        return Shortfall(_INVALID, str(resolution.faults[0]))
+    if resolution.resource is None:
+        return Shortfall("SchemaNotFound", f"{resolution.schema} does not exist", resolution.schema)
+    if not is_usable(resolution.resource, scope):
+        message = f"{resolution.resource} is cluster-scoped, which needs --consumer-scope=cluster"
+        return Shortfall("ClusterScopedResource", message)
+    return resolution.resource

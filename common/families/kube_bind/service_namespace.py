@@ -1,0 +1,22 @@
+"""APIServiceNamespace: a consumer's request for a namespace."""
+
+from common.definition import Column, Definition, Provenance
+from common.families.kube_bind.models import (
+    SERVICE_NAMESPACE,
+    ServiceNamespaceSpec,
+    ServiceNamespaceStatus,
+)
+from common.settings import Family
+
+DEFINITION = Definition(
+    kind=SERVICE_NAMESPACE,
+    family=Family.KUBE_BIND,
+    description="A consumer's request for a namespace on the provider.",
+    page="clusterbinding.md",
+    spec=ServiceNamespaceSpec,
+    status=ServiceNamespaceStatus,
+    provenance=Provenance.OPTIONAL,
+    older_versions=("v1alpha1",),
+    columns=(Column("Namespace", ".status.namespace"),),
+)
+DEFINITIONS = (DEFINITION,)

@@ -1,0 +1,1 @@
+"""ZUsers and ZGroups: people, bots and the groups that they belong to."""

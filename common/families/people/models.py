@@ -1,0 +1,82 @@
+"""zelda.io: people and bots, and the groups they belong to."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from common.fields import Granting, Neutral
+from common.kube.kinds import custom
+from common.kube.meta import LabelSelector, Name, Status, Timestamp
+from common.model import STORED_DEFAULT, Model
+
+ZUSER = custom("ZUser", "zelda.io/v1alpha1", "zusers")
+ZGROUP = custom("ZGroup", "zelda.io/v1alpha1", "zgroups")
+
+DEFAULT_TOKEN_TTL = "24h"
+
+
+class RoleGrant(Model):
+    """A role, and the namespaces to bind it in. With none given, the resource's own."""
+
+    name: Granting[Name]
+    """The role's name."""
+    kind: Granting[Literal["ClusterRole", "Role"]] = "ClusterRole"
+    """ClusterRole, the default, or a Role of that name in each namespace."""
+    namespaces: Granting[list[Annotated[str, Field(max_length=253)]] | None] = Field(
+        None, max_length=256
+    )
+    """The namespaces, by name. Not together with namespaceSelector."""
+    namespace_selector: Granting[LabelSelector | None] = None
+    """The namespaces, by label, followed as they come, go and are relabelled."""
+
+
+class Grants(Model):
+    """What a user or a group holds."""
+
+    roles: Granting[list[RoleGrant]] = Field([], max_length=64)
+    """Roles held in namespaces. Each becomes a RoleBinding in each of its namespaces."""
+    cluster_roles: Granting[list[Name]] = Field([], max_length=64)
+    """ClusterRoles held in the whole cluster. Each becomes a ClusterRoleBinding."""
+
+
+class ZGroupSpec(Grants):
+    """What every member of the group holds."""
+
+    secrets: Neutral[list[Name]] = Field([], max_length=32)
+    """Image pull secrets for each member's ServiceAccount."""
+
+
+class ZUserSpec(Grants):
+    """What the user holds, and for how long."""
+
+    group: Granting[Name | None] = None
+    """A ZGroup in the same namespace, whose grants the user also holds."""
+    username: Granting[str | None] = Field(None, min_length=1, max_length=512)
+    """A User, from OIDC for example, that is bound beside the ServiceAccount."""
+    expires_at: Granting[Timestamp | None] = None
+    """When all access ends, in RFC 3339."""
+    suspended: Granting[bool] = Field(False, json_schema_extra={STORED_DEFAULT: False})
+    """True takes all access away until it is false again."""
+    token_ttl: Granting[str] = Field(
+        DEFAULT_TOKEN_TTL,
+        alias="tokenTTL",
+        max_length=64,
+        json_schema_extra={STORED_DEFAULT: DEFAULT_TOKEN_TTL},
+    )
+    """The life of the stored token: at least 10m, 24h by default, or "0" for no stored token."""
+
+
+class ZUserStatus(Status):
+    """What the controller last saw."""
+
+    token: Name | None = None
+    """The Secret whose key `token` authenticates as the user."""
+    token_expires_at: Timestamp | None = None
+    """When that token expires. It is replaced after two thirds of its life."""
+
+
+class ZGroupStatus(Status):
+    """What the controller last saw."""
+
+    members: int | None = None
+    """How many ZUsers name this group."""

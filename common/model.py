@@ -1,0 +1,60 @@
+"""How models are declared, and how raw objects are read into them."""
+
+from contextlib import suppress
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+from pydantic_core import ErrorDetails
+from typing_extensions import TypeVar
+
+from common.findings import Finding, InvalidObjectError, invalid
+from common.kube.objects import Obj
+from common.text import printable
+
+STORED_DEFAULT = "x-grantkeeper-default"
+"""In `json_schema_extra`: a default for the CRD. A model's own defaults are never stored."""
+
+
+class Model(BaseModel):
+    """A read-only reading of part of an object. Writes go to the raw object, never through here.
+
+    A field's docstring becomes its description in the CRD, and `json_schema_extra` carries
+    `format` and the `x-kubernetes-*` keys.
+    """
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        frozen=True,
+        strict=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+M = TypeVar("M", bound=Model, default=Any)
+
+
+def parse_spec(model: type[M], obj: Obj) -> M:
+    """The object's spec, with an absent one read as empty. Raises InvalidObjectError."""
+    spec = obj.get("spec")
+    try:
+        return model.model_validate({} if spec is None else spec)
+    except ValidationError as error:
+        raise InvalidObjectError(map(_finding, error.errors(include_url=False))) from None
+
+
+def readable_spec(model: type[M], obj: Obj | None) -> M | None:
+    """None also for a spec that cannot be read, which has granted nothing."""
+    with suppress(InvalidObjectError):
+        return None if obj is None else parse_spec(model, obj)
+    return None
+
+
+def _finding(error: ErrorDetails) -> Finding:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in error["loc"])
+    field = printable("spec" + "".join(steps))
+    if error["type"] == "missing":
+        return invalid(field, "is required", "add it")
+    problem = "input should be a map" if error["type"] == "model_type" else error["msg"]
+    return invalid(field, problem[0].lower() + problem[1:], "correct the value")

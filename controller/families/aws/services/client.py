@@ -1,0 +1,192 @@
+"""Calls to AWS, each with a timeout, a fence before it writes, and metrics."""
+
+import os
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+from prometheus_client import Counter, Histogram
+
+from common.iam import arns
+from common.kube.objects import Obj, dig
+from common.text import printable, shorten
+from controller.families.aws.services.errors import AwsError
+
+_CONNECT_TIMEOUT = 5
+_READ_TIMEOUT = 15
+# Enough to ride out a stray throttle within a pass. Longer trouble is for the queue's backoff.
+_ATTEMPTS = 3
+_READS = ("Get", "Head", "List")
+_ACCESS_KEY = re.compile(r"\bA[KS]IA[A-Z0-9]{12,}")
+_STARTED = "grantkeeper_started"
+
+_REQUESTS = Counter(
+    "grantkeeper_aws_requests_total",
+    "Requests to AWS, retries included. The result is success, AWS's error code or unreachable.",
+    ["service", "operation", "result"],
+)
+_DURATION = Histogram(
+    "grantkeeper_aws_request_duration_seconds",
+    "How long a request to AWS took.",
+    ["service", "operation"],
+    buckets=(0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15),
+)
+# A boto3 session is not safe to share between threads, though its clients are.
+_creating = threading.Lock()
+
+
+class Identity(NamedTuple):
+    partition: str
+    account: str
+
+
+class Service:
+    """One AWS API. Operations take boto3's names, such as `get_role`."""
+
+    def __init__(
+        self,
+        name: str,
+        fence: Callable[[], None],
+        region: str | None = None,
+        *,
+        signed: bool = True,
+    ) -> None:
+        self._name = name
+        self._fence = fence
+        self._region = region
+        self._signed = signed
+        self._client: Any = None
+
+    def call(self, operation: str, **parameters: Any) -> Obj:
+        with self._explained(operation):
+            answer: Obj = getattr(self._connect(), operation)(**parameters)
+            if "Body" in answer:
+                answer["Body"] = answer["Body"].read()
+            return answer
+
+    def find(self, operation: str, absent: str, **parameters: Any) -> Obj | None:
+        """Like `call`, but None for the error code `absent`."""
+        try:
+            return self.call(operation, **parameters)
+        except AwsError as error:
+            if error.code == absent:
+                return None
+            raise
+
+    def collect(self, operation: str, field: str, **parameters: Any) -> list[Any]:
+        """One field of a listing, over all of its pages."""
+        with self._explained(operation):
+            pages = self._connect().get_paginator(operation).paginate(**parameters)
+            return [item for page in pages for item in page.get(field, ())]
+
+    def _connect(self) -> Any:
+        with _creating:
+            if self._client is None:
+                client = _new_client(self._name, self._region, self._signed)
+                client.meta.events.register_last("request-created", _start_clock)
+                client.meta.events.register("before-send", self._before_send)
+                client.meta.events.register("response-received", partial(_record, self._name))
+                self._client = client
+        return self._client
+
+    def _before_send(self, event_name: str, **_: Any) -> None:
+        """Runs for each attempt, so that a deposed leader does not even retry."""
+        if not _operation_in(event_name).startswith(_READS):
+            self._fence()
+
+    @contextmanager
+    def _explained(self, operation: str) -> Iterator[None]:
+        from botocore import exceptions, parsers
+
+        what = f"{self._name}:{operation.title().replace('_', '').replace('OpenId', 'OpenID')}"
+        try:
+            yield
+        except exceptions.ClientError as error:
+            code = dig(error.response, "Error", "Code") or "Unknown"
+            said = _tidy(dig(error.response, "Error", "Message") or "no explanation")
+            raise AwsError(f"{what} failed with {code}: {said}", code) from error
+        except exceptions.NoCredentialsError as error:
+            fix = "give it a role or a Secret (aws.roleArn or aws.secretName in the chart)"
+            raise AwsError(f"the controller has no AWS credentials; {fix}", "") from error
+        except (exceptions.BotoCoreError, parsers.ResponseParserError) as error:
+            raise AwsError(f"{what} failed: {_tidy(str(error))}", "") from error
+
+
+class Aws:
+    """The account that boto3's credential chain leads to. Nothing is loaded until it is used."""
+
+    def __init__(self, fence: Callable[[], None]) -> None:
+        self.iam = Service("iam", fence)
+        self.s3: Callable[[str], Service] = cache(partial(Service, "s3", fence))
+        """By region."""
+        self.public_s3: Callable[[str], Service] = cache(
+            partial(Service, "s3", fence, signed=False)
+        )
+        """S3 as anyone on the internet sees it."""
+        self._sts = Service("sts", fence)
+        self._identity: Identity | None = None
+
+    def identity(self) -> Identity:
+        if self._identity is None:
+            caller = self._sts.call("get_caller_identity")
+            self._identity = Identity(arns.partition_of(caller["Arn"]), caller["Account"])
+        return self._identity
+
+
+@cache
+def _session() -> Any:
+    import boto3  # Tens of megabytes, which a cluster without IRSAs never pays.
+
+    # boto3 by itself reads only AWS_DEFAULT_REGION, unlike AWS's other SDKs.
+    return boto3.Session(region_name=os.environ.get("AWS_REGION") or None)
+
+
+def _new_client(service: str, region: str | None, signed: bool) -> Any:
+    from botocore import UNSIGNED
+    from botocore.config import Config
+    from botocore.exceptions import NoCredentialsError
+
+    # A client keeps the credentials that it was made with, so one without any must not be kept.
+    if _session().get_credentials() is None:
+        raise NoCredentialsError
+    config = Config(
+        connect_timeout=_CONNECT_TIMEOUT,
+        read_timeout=_READ_TIMEOUT,
+        retries={"mode": "standard", "total_max_attempts": _ATTEMPTS},
+        user_agent_extra="grantkeeper",
+    )
+    if not signed:
+        config = config.merge(Config(signature_version=UNSIGNED))
+    return _session().client(service, region_name=region, config=config)
+
+
+def _start_clock(request: Any, **_: Any) -> None:
+    request.context[_STARTED] = time.monotonic()
+
+
+def _record(
+    service: str, event_name: str, context: Obj, parsed_response: Obj | None, **details: Any
+) -> None:
+    from botocore.exceptions import BotoCoreError
+
+    if parsed_response is not None:
+        result = dig(parsed_response, "Error", "Code") or "success"
+    elif isinstance(details["exception"], BotoCoreError):
+        result = "unreachable"
+    else:
+        return  # The fence stopped it.
+    operation = _operation_in(event_name)
+    _REQUESTS.labels(service, operation, result).inc()
+    _DURATION.labels(service, operation).observe(time.monotonic() - context[_STARTED])
+
+
+def _operation_in(event_name: str) -> str:
+    return event_name.rpartition(".")[2]
+
+
+def _tidy(text: str) -> str:
+    return printable(shorten(_ACCESS_KEY.sub("<access key>", text).rstrip("."), 600))

@@ -1,0 +1,109 @@
+"""The namespaces and roles that ZUsers and ZGroups name: which are missing, and who names one."""
+
+from collections.abc import Iterable, Iterator
+
+from common import selectors
+from common.families.people.models import ZGROUP, ZUSER, Grants
+from common.findings import InvalidObjectError
+from common.kube import kinds
+from common.kube.kinds import Kind
+from common.kube.meta import LabelSelector
+from common.kube.objects import Key, Obj, is_terminating, key_of, labels_of, name_of, namespace_of
+from common.kube.store import Index
+from common.kube.view import View
+from common.model import parse_spec
+from common.rbac.bindings import Grant
+from common.text import enumerate_some, quote
+from controller.runtime.outcome import Outcome, waiting
+from controller.runtime.reconciler import Watch
+
+_ANY = "*"
+
+
+def absent_namespaces(grants: Iterable[Grant], view: View) -> set[str]:
+    """The namespaces in which nothing can be created, as they are missing or on their way out."""
+    absent = set()
+    for name in {grant.namespace for grant in grants} - {""}:
+        namespace = view.get(kinds.NAMESPACE, "", name)
+        if namespace is None or is_terminating(namespace):
+            absent.add(name)
+    return absent
+
+
+def report_missing(grants: Iterable[Grant], absent: set[str], view: View) -> Outcome | None:
+    locations = {grant.role_location for grant in grants if grant.namespace not in absent}
+    roles = sorted(f"{kind.name} {quote(key)}" for kind, key in locations if view.lacks(kind, *key))
+    missing = [f"namespace {quote(name)}" for name in sorted(absent)] + roles
+    if not missing:
+        return None
+    reason = "NamespaceNotFound" if absent else "RoleNotFound"
+    return waiting(reason, f"not found: {enumerate_some(missing, 10)}")
+
+
+class References:
+    """Finds the objects of one kind that a namespace or a role bears on."""
+
+    def __init__(self, kind: Kind) -> None:
+        self._index = Index(kind, _references)
+
+    def watches(self) -> list[Watch]:
+        return [
+            Watch(kinds.NAMESPACE, self._to_namespace, when=_relabelled_or_terminating),
+            # What a role allows is the API server's business; only its existence is reported.
+            Watch(kinds.ROLE, self._to_role, when=lambda old, new: False),
+            Watch(kinds.CLUSTER_ROLE, self._to_role, when=lambda old, new: False),
+        ]
+
+    def _to_role(self, view: View, role: Obj) -> Iterator[Key]:
+        for namespace in (namespace_of(role), _ANY):
+            yield from view.find_keys(self._index, f"{role['kind']}/{namespace}/{name_of(role)}")
+
+    def _to_namespace(self, view: View, namespace: Obj) -> Iterator[Key]:
+        yield from view.find_keys(self._index, f"Namespace/{name_of(namespace)}")
+        labels = labels_of(namespace)
+        for hint in (_ANY, *labels, *(f"{key}={value}" for key, value in labels.items())):
+            for candidate in view.find(self._index, f"Label/{hint}"):
+                chosen = (role.namespace_selector for role in _grants(candidate).roles)
+                if any(selectors.matches(each, labels) for each in chosen if each is not None):
+                    yield key_of(candidate)
+
+
+def _grants(obj: Obj) -> Grants:
+    try:
+        return parse_spec(Grants, obj)
+    except InvalidObjectError:
+        return Grants.model_validate({})
+
+
+def _references(obj: Obj) -> Iterator[str]:
+    spec = _grants(obj)
+    yield from (f"ClusterRole/{_ANY}/{name}" for name in spec.cluster_roles)
+    for role in spec.roles:
+        if role.namespace_selector is None:
+            namespaces = role.namespaces or [namespace_of(obj)]
+            yield from (f"Namespace/{name}" for name in namespaces)
+        else:
+            namespaces = [_ANY]
+            yield from (f"Label/{hint}" for hint in _hints(role.namespace_selector))
+        homes = namespaces if role.kind == "Role" else [_ANY]
+        yield from (f"{role.kind}/{home}/{role.name}" for home in homes)
+
+
+def _hints(selector: LabelSelector) -> list[str]:
+    """Labels of which every namespace that the selector matches has at least one."""
+    for key, value in selector.match_labels.items():
+        return [f"{key}={value}"]
+    for test in selector.match_expressions:
+        if test.operator == "In":
+            return [f"{test.key}={value}" for value in test.values]
+        if test.operator == "Exists":
+            return [test.key]
+    return [_ANY]
+
+
+def _relabelled_or_terminating(old: Obj, new: Obj) -> bool:
+    return (labels_of(old), is_terminating(old)) != (labels_of(new), is_terminating(new))
+
+
+USERS = References(ZUSER)
+GROUPS = References(ZGROUP)

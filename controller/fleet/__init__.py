@@ -1,0 +1,1 @@
+"""Serving kube-bind on other clusters than the controller's own."""

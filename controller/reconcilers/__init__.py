@@ -1,1 +1,0 @@
-"""The business rules of each kind."""

@@ -1,0 +1,56 @@
+"""What each family's hooks match, from the rule table. The chart's hooks.yaml adds the rest."""
+
+from collections.abc import Iterable, Iterator
+
+from common.kube import kinds
+from common.kube.objects import Obj
+from common.settings import Family
+from devtools.generate.files import Files, yaml_file
+from webhook.rule import Rule
+
+FOLDERS = ("chart/files/hooks",)
+
+
+def generate(rules: Iterable[Rule]) -> Files:
+    by_family: dict[Family, list[Rule]] = {family: [] for family in Family}
+    for rule in rules:
+        by_family[rule.family].append(rule)
+    return {
+        f"{FOLDERS[0]}/{family}.yaml": yaml_file(_hooks(each)) for family, each in by_family.items()
+    }
+
+
+def _hooks(rules: list[Rule]) -> Obj:
+    hooks: Obj = {}
+    for rule in rules:
+        for hook, operations in _operations(rule):
+            hooks.setdefault(hook, []).append(_match(rule.kind, operations))
+    # A family's rules share one hook, so it can be passed over only if each of them can.
+    conditions = [rule.mutate_if or "" for rule in rules if rule.mutate]
+    if conditions and all(conditions):
+        hooks["mutateIf"] = " || ".join(conditions)
+    return hooks
+
+
+def _operations(rule: Rule) -> Iterator[tuple[str, list[str]]]:
+    if rule.kind == kinds.POD:
+        yield "pods", ["CREATE"]
+        return
+    writes = ["CREATE", "UPDATE"]
+    if rule.mutate:
+        yield "mutate", writes
+    if rule.validate or rule.guard:
+        yield "validate", writes
+    if rule.on_delete:
+        yield "deletes", ["DELETE"]
+
+
+def _match(kind: kinds.Kind, operations: list[str]) -> Obj:
+    return {
+        "apiGroups": [kind.group],
+        # A version that another project adds later must not be a way around the hook.
+        "apiVersions": ["*" if kind.custom else kind.version],
+        "resources": [kind.plural],
+        "operations": operations,
+        "scope": "Namespaced" if kind.namespaced else "Cluster",
+    }

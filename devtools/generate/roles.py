@@ -1,0 +1,62 @@
+"""The RBAC rules that follow from the catalog. The chart's templates put them into roles."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from common import catalog
+from common.definition import Provenance
+from common.kube.kinds import Kind
+from common.kube.objects import Obj
+from common.settings import ControllerSettings, Family
+from controller.runtime.reconciler import Reconciler
+from devtools.generate.files import Files, yaml_file
+from webhook.rule import Rule
+
+FOLDERS = ("chart/files/roles",)
+
+_READ = ("get", "list", "watch")
+_WRITE = (*_READ, "create", "update", "patch", "delete", "deletecollection")
+
+
+def generate(rules: Sequence[Rule], reconcilers: Sequence[type[Reconciler]]) -> Files:
+    return {
+        f"{FOLDERS[0]}/{family}.yaml": yaml_file(
+            _roles(
+                [each for each in rules if each.family is family],
+                [each for each in reconcilers if each.definition.family is family],
+            )
+        )
+        for family in Family
+    }
+
+
+def _roles(rules: list[Rule], reconcilers: list[type[Reconciler]]) -> Obj:
+    """The pair's rights on other projects' kinds differ for each, so the templates give those."""
+    cached = (kind for each in reconcilers for kind in each(ControllerSettings()).cached_kinds())
+    reconciled = _ours(each.definition.kind for each in reconcilers)
+    return {
+        "viewer": _rules([rule.kind for rule in rules if rule.kind.custom], _READ),
+        "tenant": _rules([rule.kind for rule in rules if rule.definition.self_service], _WRITE),
+        "webhook": _rules(_ours(kind for rule in rules for kind in rule.reads), _READ),
+        "controller": [
+            *_rules(_ours(cached), _READ),
+            *_rules(reconciled, ["patch"]),
+            *_rules(reconciled, ["patch"], "/status"),
+        ],
+    }
+
+
+def _ours(kinds: Iterable[Kind]) -> list[Kind]:
+    wanted = set(kinds)
+    own = (each for each in catalog.definitions() if each.provenance is Provenance.OURS)
+    return [each.kind for each in own if each.kind in wanted]
+
+
+def _rules(kinds: Iterable[Kind], verbs: Sequence[str], subresource: str = "") -> list[Obj]:
+    by_group = defaultdict(list)
+    for kind in kinds:
+        by_group[kind.group].append(kind.plural + subresource)
+    return [
+        {"apiGroups": [group], "resources": resources, "verbs": list(verbs)}
+        for group, resources in by_group.items()
+    ]

@@ -1,0 +1,120 @@
+"""The JSON Schema of the chart's values, so that helm refuses a misspelt or impossible one."""
+
+import json
+from collections.abc import Iterable
+
+from common.schemas import Schema
+from common.settings import ConsumerScope, Family, Gate
+from devtools.generate.files import Files
+
+PATH = "chart/values.schema.json"
+CRD_GROUPS = ("zelda", "grantkeeper", "irsa-manager", "kube-bind")
+
+_BOOLEAN = {"type": "boolean"}
+_TEXT: Schema = {"type": "string"}
+_MAP = {"type": "object"}
+_TEXT_MAP = {"type": "object", "additionalProperties": _TEXT}
+_MAPS = {"type": "array", "items": _MAP}
+_DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+
+
+def generate() -> Files:
+    schema = {"$schema": "http://json-schema.org/draft-07/schema#", **_values()}
+    return {PATH: json.dumps(schema, indent=2) + "\n"}
+
+
+def _values() -> Schema:
+    region = _empty_or("[a-z0-9-]+")
+    object_name = _empty_or(rf"{_DNS_LABEL}(\.{_DNS_LABEL})*")
+    crd_mode = _one_of(("always", "auto", "never"))
+    return _fields(
+        image=_fields(
+            repository={"type": "string", "minLength": 1},
+            tag=_TEXT,
+            digest=_empty_or("sha256:[0-9a-f]{64}"),
+            pullPolicy=_one_of(("Always", "IfNotPresent", "Never")),
+            pullSecrets=_MAPS,
+        ),
+        families=_each(Family, _BOOLEAN),
+        crds=_each(CRD_GROUPS, crd_mode),
+        featureGates=_each(Gate, _BOOLEAN),
+        irsa=_fields(
+            maxTrustPolicySize=_integer(1),
+            maxManagedPolicies=_integer(1),
+            clusterId=_TEXT,
+            resync={"type": "string", "pattern": "^([0-9]+[smh])+$"},
+            pods=_fields(
+                failurePolicy=_one_of(("Ignore", "Fail")),
+                defaultRegion=region,
+                stsRegionalEndpoints=_BOOLEAN,
+            ),
+        ),
+        aws=_fields(
+            region=region,
+            roleArn=_empty_or("arn:[a-z-]+:iam::[^:]+:role/.+"),
+            secretName=object_name,
+        ),
+        kubeBind=_fields(
+            consumerScope=_one_of(ConsumerScope),
+            maxConsumerNamespaces=_integer(1),
+            providerName={"type": "string", "minLength": 1},
+            fleet=_BOOLEAN,
+        ),
+        awsIdentity=_fields(
+            defaultNamespaces={"type": "array", "items": _TEXT | {"pattern": f"^{_DNS_LABEL}$"}}
+        ),
+        certificates=_fields(
+            source=_one_of(("self", "cert-manager")),
+            issuerRef=_fields(group=_TEXT, kind=_TEXT, name=_TEXT),
+            clientCAConfigMap=object_name,
+        ),
+        # The API server allows a hook 30 seconds at most.
+        webhook=_part(
+            port=_integer(1024, 65535), timeoutSeconds=_integer(1, 30), hostNetwork=_BOOLEAN
+        ),
+        controller=_part(workers=_integer(1), watchFilter=_empty_or("[A-Za-z0-9][-A-Za-z0-9_.]*")),
+        tenantRole=_fields(aggregateToAdmin=_BOOLEAN),
+        networkPolicy=_fields(enabled=_BOOLEAN, webhookFrom=_MAPS, metricsFrom=_MAPS, egress=_MAPS),
+        monitoring=_fields(
+            serviceMonitor=_BOOLEAN, alerts=_BOOLEAN, dashboard=_BOOLEAN, labels=_TEXT_MAP
+        ),
+        # Helm adds this one when the chart is another chart's dependency.
+        **{"global": _MAP},
+    )
+
+
+def _part(**own: Schema) -> Schema:
+    return _fields(
+        replicas=_integer(0),
+        resources=_MAP,
+        metricsPort=_integer(1024, 65535),
+        priorityClassName=_TEXT,
+        nodeSelector=_TEXT_MAP,
+        tolerations=_MAPS,
+        affinity=_MAP,
+        podLabels=_TEXT_MAP,
+        podAnnotations=_TEXT_MAP,
+        extraArgs={"type": "array", "items": _TEXT},
+        extraEnv=_MAPS,
+        **own,
+    )
+
+
+def _fields(**properties: Schema) -> Schema:
+    return {"type": "object", "additionalProperties": False, "properties": properties}
+
+
+def _each(names: Iterable[str], schema: Schema) -> Schema:
+    return _fields(**dict.fromkeys(names, schema))
+
+
+def _one_of(choices: Iterable[str]) -> Schema:
+    return {"type": "string", "enum": list(choices)}
+
+
+def _empty_or(pattern: str) -> Schema:
+    return {"type": "string", "pattern": f"^({pattern})?$"}
+
+
+def _integer(least: int, most: int | None = None) -> Schema:
+    return {"type": "integer", "minimum": least} | ({"maximum": most} if most else {})

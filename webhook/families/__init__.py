@@ -1,0 +1,1 @@
+"""Each kind's rules and its guard."""

@@ -1,0 +1,118 @@
+"""What a write adds to an IRSA, counting the edits that only look like narrowing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from common.families.aws.grants import RoleGrant
+from common.families.aws.models import ADOPT_ANNOTATION
+from common.iam import arns, documents
+from common.iam.denials import inline_may_deny, managed_may_deny
+from common.kube.objects import Obj
+from common.text import quote
+
+_SHRINKABLE = ("Action", "Resource")
+
+
+@dataclass(frozen=True)
+class Addition:
+    grant: RoleGrant
+    policies: tuple[tuple[str, str], ...]
+    """The field and ARN of each managed policy."""
+    inline_policies: tuple[str, ...]
+    reserved: tuple[tuple[str, str], ...]
+    """The field and a description of each thing that no guardrail can allow."""
+    cause: str | None = None
+    """The change for which all of an existing IRSA counts as added."""
+
+
+def addition(old: RoleGrant | None, new: RoleGrant, partition: str) -> Addition | None:
+    """None if the write only narrows."""
+    if old is None:
+        return _beyond(None, new, partition)
+    if cause := next(_regrants(old, new, partition), None):
+        return everything(new, partition, cause)
+    added = _beyond(old, new, partition)
+    return added if added.policies or added.inline_policies or added.reserved else None
+
+
+def everything(grant: RoleGrant, partition: str, cause: str) -> Addition:
+    return _beyond(None, grant, partition, cause)
+
+
+def _beyond(
+    old: RoleGrant | None, new: RoleGrant, partition: str, cause: str | None = None
+) -> Addition:
+    attached = old.policy_arns(partition) if old else []
+    policies = tuple(
+        (f"spec.iamPolicies[{position}]", arn)
+        for position, reference in enumerate(new.spec.iam_policies)
+        if (arn := arns.policy_arn(reference, partition)) not in attached
+    )
+    stored = old.inline_policies if old else {}
+    inline = tuple(
+        name
+        for name, document in new.inline_policies.items()
+        if not (old and _allows_no_more(document, stored.get(name)))
+    )
+    return Addition(new, policies, inline, tuple(_reserved(old, new)), cause)
+
+
+def _reserved(old: RoleGrant | None, new: RoleGrant) -> Iterator[tuple[str, str]]:
+    role = new.spec.iam_role
+    if new.adopts and not (old and old.adopts):
+        field = "spec.iamRole.adopt" if role.adopt else f"metadata.annotations[{ADOPT_ANNOTATION}]"
+        yield field, "adopting a role, which may be anyone's"
+    if role.tags.items() - (old.spec.iam_role.tags.items() if old else set()):
+        yield "spec.iamRole.tags", "tags, by which IAM can grant"
+    if new.path != "/" and old is None:
+        yield "spec.iamRole.path", f"the path {quote(new.path)}, by which IAM can grant"
+
+
+def _regrants(old: RoleGrant, new: RoleGrant, partition: str) -> Iterator[str]:
+    """Changes that hand what the role has to someone new or for longer, or lift a limit on it."""
+    before, after = old.spec.iam_role, new.spec.iam_role
+    if newcomers := [each for each in new.accounts if each not in old.accounts]:
+        yield f"trusting ServiceAccount {quote(newcomers[0])}"
+    if (old.role_name, old.path) != (new.role_name, new.path):
+        yield "another role"
+    if old.boundary_arn(partition) not in (None, new.boundary_arn(partition)):
+        yield f"{'changing' if after.permissions_boundary else 'removing'} the permissions boundary"
+    if after.max_session_duration > before.max_session_duration:
+        yield "a longer maxSessionDuration"
+    if old.spec.cleanup and not new.spec.cleanup:
+        yield "letting the role outlive the IRSA"
+    if before.tags.keys() - after.tags.keys():
+        yield "removing a tag, which a Deny may depend on,"
+    yield from _lifted_denials(old, new, partition)
+
+
+def _lifted_denials(old: RoleGrant, new: RoleGrant, partition: str) -> Iterator[str]:
+    attached, inline = new.policy_arns(partition), new.inline_policies
+    for arn in old.policy_arns(partition):
+        if arn not in attached and managed_may_deny(arn):
+            yield f"removing {quote(arn)}, which may hold a Deny,"
+    for name, document in old.inline_policies.items():
+        if inline_may_deny(document) and not documents.same_meaning(document, inline.get(name)):
+            yield f"changing the inline policy {quote(name)}, which holds a Deny,"
+
+
+def _allows_no_more(new: Obj, old: Obj | None) -> bool:
+    """Whether each Allow is an old one, with at most fewer actions and resources."""
+    # The version decides whether ${...} is a variable or plain text.
+    comparable = old is not None and old.get("Version") == new.get("Version")
+    before = documents.statements_of(old) if comparable else []
+    return all(
+        statement.get("Effect") == "Deny" or any(_is_within(statement, each) for each in before)
+        for statement in documents.statements_of(new)
+    )
+
+
+def _is_within(new: Obj, old: Obj) -> bool:
+    def rest(statement: Obj) -> Obj:
+        return {key: each for key, each in statement.items() if key not in (*_SHRINKABLE, "Sid")}
+
+    return all(
+        (key in new) == (key in old)
+        and all(each in documents.as_list(old.get(key)) for each in documents.as_list(new.get(key)))
+        for key in _SHRINKABLE
+    ) and documents.same_meaning(rest(new), rest(old))

@@ -1,0 +1,161 @@
+"""Who may create or widen an IRSA or an IRSASetup."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from common.families.aws.grants import RoleGrant, role_grant_of
+from common.families.aws.iamguardrail import IAM_GUARDRAIL
+from common.families.aws.issuers import partition_in
+from common.families.aws.models import ADOPT_ANNOTATION, IRSA, IRSA_SETUP, IRSASetupSpec, IRSASpec
+from common.findings import Finding, InvalidObjectError, forbidden
+from common.kube import discovery, kinds
+from common.kube.objects import Obj, dig, labels_of, with_defaults
+from common.selectors import NAME_LABEL, keys_of
+from common.text import enumerate_some, quote
+from webhook.families.aws import guardrails
+from webhook.families.aws.guardrails import BOUNDARY_FIELD, Breach, Guardrail
+from webhook.families.aws.irsa_changes import Addition, addition, everything
+from webhook.guard import wording
+from webhook.guard.authorizer import Authorizer, Read, Right
+from webhook.guard.checks import HasRights, escalate, explain, judge
+from webhook.guard.widening import keeps_spec, stops_revocation
+from webhook.rule import Context, Request
+
+_ESCALATE = escalate(IRSA)
+_ADOPTION_PATH = ("metadata", "annotations", ADOPT_ANNOTATION)
+_BOUNDARY_PATH = tuple(BOUNDARY_FIELD.split("."))
+
+
+def fill_in_boundary(request: Request[IRSASpec], context: Context) -> Obj:
+    """Only where a guardrail is what allows the write: a boundary changes what a role can do."""
+    if dig(request.obj, *_BOUNDARY_PATH):
+        return request.obj
+    additions = _additions(request, context)
+    if not additions:
+        return request.obj
+    authorizer = Authorizer.of(request, context)
+    selecting = _selecting(request.namespace, context, authorizer)
+    binding = [each for each in selecting if each.spec.enforce]
+    if not binding and selecting and authorizer and not authorizer.may(_ESCALATE):
+        binding = [_closest(selecting, additions[0], but_for=BOUNDARY_FIELD)]
+    boundary = next(filter(None, (each.boundary for each in binding)), None)
+    if boundary is None:
+        return request.obj
+    filled = with_defaults(request.obj, {"spec": {"iamRole": {}}})
+    role = {**filled["spec"]["iamRole"], "permissionsBoundary": boundary}
+    return {**filled, "spec": {**filled["spec"], "iamRole": role}}
+
+
+def guard_irsa(request: Request[IRSASpec], context: Context) -> Iterator[Finding]:
+    additions = _additions(request, context)
+    if not additions:
+        return
+    authorizer = Authorizer.of(request, context)
+    selecting = _selecting(request.namespace, context, authorizer)
+    for added in additions:
+        for finding in _check_role(added, selecting, context, authorizer):
+            yield explain(finding, added.cause)
+        if authorizer:
+            yield from judge(authorizer, [*_account_checks(added.grant)], added.cause)
+
+
+def guard_setup(request: Request[IRSASetupSpec], context: Context) -> list[Finding]:
+    if keeps_spec(request):
+        return []
+    authorizer = Authorizer.of(request, context)
+    unchanged = request.old_spec == request.spec
+    if authorizer is None or (unchanged and not stops_revocation(request)):
+        return []
+    deed = "decide which tokens AWS trusts"
+    return judge(authorizer, [HasRights("spec", deed, (escalate(IRSA_SETUP),))])
+
+
+def _additions(request: Request[IRSASpec], context: Context) -> list[Addition]:
+    adoption = {dig(each, *_ADOPTION_PATH) for each in (request.old, request.obj)}
+    if keeps_spec(request) and len(adoption) == 1:
+        return []
+    key, partition = request.key, partition_in(context.view)
+    new, old = role_grant_of(request.obj, key), None
+    with suppress(InvalidObjectError):  # Then it has granted nothing.
+        old = role_grant_of(request.old, key) if request.old else None
+    if cause := stops_revocation(request):
+        # What this same update removes would stay granted.
+        return [everything(grant, partition, cause) for grant in (new, old) if grant]
+    added = addition(old, new, partition)
+    return [added] if added else []
+
+
+def _selecting(namespace: str, context: Context, authorizer: Authorizer | None) -> list[Guardrail]:
+    """Read afresh, so that a guardrail holds from the moment it is created or tightened."""
+    view = context.view
+    if authorizer is None:
+        found = view.get(kinds.NAMESPACE, "", namespace)
+        labels = labels_of(found or {}) | {NAME_LABEL: namespace}
+        specs = dict(guardrails.in_view(view).matching(labels))
+    else:
+        authorizer.look_up([Read(IAM_GUARDRAIL), _ESCALATE])
+        specs = guardrails.read(authorizer.get_all(IAM_GUARDRAIL))
+        by_label = any(keys_of(each.namespace_selector) - {NAME_LABEL} for each in specs.values())
+        found = authorizer.get(kinds.NAMESPACE, "", namespace) if by_label else None
+    return guardrails.selecting(specs, namespace, labels_of(found or {}), partition_in(view))
+
+
+def _closest(selecting: list[Guardrail], added: Addition, but_for: str = "") -> Guardrail:
+    def distance(guardrail: Guardrail) -> tuple[int, int]:
+        fields = [breach.field for breach in guardrail.breaches(added)]
+        return len(fields) - fields.count(but_for), len(fields)
+
+    return min(selecting, key=distance)
+
+
+def _check_role(
+    added: Addition, selecting: list[Guardrail], context: Context, authorizer: Authorizer | None
+) -> Iterator[Finding]:
+    """Every enforced guardrail must allow it. Without one, `escalate` or any one guardrail does."""
+    if enforced := [each for each in selecting if each.spec.enforce]:
+        for guardrail in enforced:
+            for field, problem, fix in _breaches(guardrail, added, context):
+                problem = f"{guardrail}, which binds every requester, {problem}"
+                yield forbidden(field, problem, f"{fix}, or ask an administrator to change it")
+        return
+    if authorizer is None or authorizer.may(_ESCALATE):
+        return
+    lacking = f"{quote(authorizer.requester.username)} {wording.lacks([_ESCALATE])}"
+    if not selecting:
+        problem = f"no IAMGuardrail selects namespace {quote(added.grant.key.namespace)}"
+        fix = wording.ask_for([_ESCALATE], "for an IAMGuardrail that does, or ")
+        yield forbidden("spec", f"{problem}, and {lacking} to grant {_describe(added)}", fix)
+        return
+    guardrail = _closest(selecting, added)
+    reserved = dict(added.reserved)
+    for field, problem, fix in _breaches(guardrail, added, context):
+        other = wording.ask_for([_ESCALATE], "" if field in reserved else "to allow it there, or ")
+        yield forbidden(field, f"{guardrail} {problem}, and {lacking}", f"{fix}, or {other}")
+
+
+def _breaches(guardrail: Guardrail, added: Addition, context: Context) -> Iterator[Breach]:
+    breaches = guardrail.breaches(added)
+    if guardrail.boundary and not discovery.keeps(context.view.schema(IRSA), *_BOUNDARY_PATH):
+        problem = "requires a boundary, and the installed IRSA CRD would drop that field"
+        yield Breach(BOUNDARY_FIELD, problem, "have grantkeeper's IRSA CRD installed")
+        breaches = (each for each in breaches if each.field != BOUNDARY_FIELD)
+    yield from breaches
+
+
+def _describe(added: Addition) -> str:
+    policies = [*(arn for _, arn in added.policies), *added.inline_policies]
+    listed = f" with {enumerate_some([quote(each) for each in policies], 3)}" if policies else ""
+    return f"IAM role {quote(added.grant.role_name)}{listed}"
+
+
+def _account_checks(grant: RoleGrant) -> Iterator[HasRights]:
+    listed = grant.spec.service_account.namespaces
+    for account in grant.accounts:
+        field = "spec.serviceAccount"
+        if account.namespace in listed:
+            field += f".namespaces[{listed.index(account.namespace)}]"
+        required = (
+            Right.of("create", kinds.SERVICE_ACCOUNT, account.namespace),
+            Right.of("patch", kinds.SERVICE_ACCOUNT, *account),
+        )
+        yield HasRights(field, f"give an IAM role to ServiceAccount {quote(account)}", required)

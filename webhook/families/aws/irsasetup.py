@@ -1,0 +1,80 @@
+"""Admission for IRSASetup."""
+
+from collections.abc import Iterator
+
+from common.families.aws.irsasetup import DEFINITION
+from common.families.aws.issuers import issuer_of, setups_in
+from common.families.aws.models import IRSA, IRSA_SETUP, IRSASetupSpec
+from common.families.aws.setup_validity import check_setup
+from common.findings import Finding, invalid, warning
+from common.kube.objects import Key, Obj, key_of, with_defaults
+from common.text import count, enumerate_some, quote
+from webhook.families.aws.irsa_guard import guard_setup
+from webhook.rule import Context, Request, Rule
+
+
+def _mutate(request: Request[IRSASetupSpec], _: Context) -> Obj:
+    return with_defaults(request.obj, {"spec": {"cleanup": False, "mode": "selfhosted"}})
+
+
+def _validate(request: Request[IRSASetupSpec], context: Context) -> Iterator[Finding]:
+    spec = request.spec
+    yield from check_setup(spec)
+    yield from _warn_about_unused(spec)
+    if request.old is None:
+        yield from _check_is_first(request.key, context)
+    elif request.old_spec:
+        yield from _check_change(spec, request.old_spec)
+
+
+def _check_is_first(key: Key, context: Context) -> Iterator[Finding]:
+    # Two in one apply, or a delete and then a create, are quicker than the watch.
+    cluster = context.cluster
+    existing = map(key_of, cluster.fetch_all(IRSA_SETUP) if cluster else setups_in(context.view))
+    if other := next((each for each in existing if each != key), None):
+        problem = f"the cluster already has the IRSASetup {quote(other)}, and can have only one"
+        yield invalid("metadata.name", problem, "edit that one instead")
+
+
+def _check_change(spec: IRSASetupSpec, old: IRSASetupSpec) -> Iterator[Finding]:
+    if spec.mode != old.mode:
+        problem = f"cannot change from {old.mode} to {spec.mode}"
+        yield invalid("spec.mode", problem, "delete the IRSASetup and create another")
+    elif issuer_of(spec) != issuer_of(old):
+        yield warning(
+            "spec.iamOIDCProvider" if spec.mode == "eks" else "spec.discovery.s3",
+            f"every role will stop trusting tokens from {quote(issuer_of(old))}",
+            "move the cluster to the new issuer too, and remove the old one from AWS yourself",
+        )
+
+
+def _warn_about_unused(spec: IRSASetupSpec) -> Iterator[Finding]:
+    unused = {
+        "selfhosted": {"iamOIDCProvider": bool(spec.iam_oidc_provider)},
+        "eks": {
+            "discovery": bool(spec.discovery.s3),
+            "generateSigningKey": spec.generate_signing_key,
+        },
+    }
+    for field, is_set in unused[spec.mode].items():
+        if is_set:
+            problem = f"has no effect in mode {spec.mode}"
+            yield warning(f"spec.{field}", problem, "remove it, or check spec.mode")
+
+
+def _on_delete(request: Request[IRSASetupSpec], context: Context) -> Iterator[Finding]:
+    if irsas := context.view.keys(IRSA):
+        listed = enumerate_some([quote(key) for key in irsas], 3)
+        problem = f"the deletion waits for {count(len(irsas), 'IRSA')}: {listed}"
+        yield warning("metadata.name", problem, "delete them to let it finish")
+
+
+_RULE = Rule(
+    definition=DEFINITION,
+    reads=(IRSA, IRSA_SETUP),
+    mutate=_mutate,
+    validate=_validate,
+    guard=guard_setup,
+    on_delete=_on_delete,
+)
+RULES = (_RULE,)

@@ -1,0 +1,81 @@
+"""Warnings about `roles` and `clusterRoles`, which ZUsers and ZGroups share."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from common import names
+from common.families.people.models import Grants, RoleGrant
+from common.findings import Finding, warning
+from common.kube import kinds
+from common.kube.view import View
+from common.text import enumerate_some, quote
+from webhook.warnings import warn_about_duplicates, warn_if_missing
+
+# Each costs a search for a close name, and one object can name 16,384 namespaces.
+_MOST_ROLE_WARNINGS = 32
+
+READS = (kinds.NAMESPACE, kinds.ROLE, kinds.CLUSTER_ROLE)
+
+
+def warn_about_grants(spec: Grants, home: str, view: View) -> Iterator[Finding]:
+    yield from warn_about_duplicates("spec.roles", [_meaning(role, home) for role in spec.roles])
+    yield from warn_about_duplicates("spec.clusterRoles", spec.cluster_roles)
+    about_roles = (
+        finding
+        for position, role in enumerate(spec.roles)
+        for finding in _warn_about_role(f"spec.roles[{position}]", role, home, view)
+    )
+    yield from islice(about_roles, _MOST_ROLE_WARNINGS)
+    for position, name in enumerate(spec.cluster_roles):
+        if names.PATH_SEGMENT.allows(name):
+            field = f"spec.clusterRoles[{position}]"
+            yield from warn_if_missing(view, field, kinds.CLUSTER_ROLE, "", name)
+    yield from _warn_about_reach(spec, home)
+
+
+def cluster_admin_field(spec: Grants) -> str | None:
+    """Where the spec grants cluster-admin, if it does."""
+    if "cluster-admin" in spec.cluster_roles:
+        return f"spec.clusterRoles[{spec.cluster_roles.index('cluster-admin')}]"
+    for position, role in enumerate(spec.roles):
+        if (role.kind, role.name) == ("ClusterRole", "cluster-admin"):
+            return f"spec.roles[{position}].name"
+    return None
+
+
+def _meaning(role: RoleGrant, home: str) -> object:
+    return role.kind, role.name, role.namespace_selector or set(role.namespaces or [home])
+
+
+def _warn_about_role(field: str, role: RoleGrant, home: str, view: View) -> Iterator[Finding]:
+    listed = role.namespaces or []
+    yield from warn_about_duplicates(f"{field}.namespaces", listed)
+    for position, namespace in enumerate(listed):
+        if names.LABEL.allows(namespace):
+            where = f"{field}.namespaces[{position}]"
+            yield from warn_if_missing(view, where, kinds.NAMESPACE, "", namespace)
+    if not names.PATH_SEGMENT.allows(role.name):
+        return
+    if role.kind == "ClusterRole":
+        yield from warn_if_missing(view, f"{field}.name", kinds.CLUSTER_ROLE, "", role.name)
+    elif role.namespace_selector is None:
+        for namespace in filter(names.LABEL.allows, dict.fromkeys(listed or [home])):
+            yield from warn_if_missing(view, f"{field}.name", kinds.ROLE, namespace, role.name)
+
+
+def _warn_about_reach(spec: Grants, home: str) -> Iterator[Finding]:
+    fields = [
+        f"spec.roles[{position}]"
+        for position, role in enumerate(spec.roles)
+        if role.namespace_selector is not None or set(role.namespaces or ()) - {home}
+    ]
+    if spec.cluster_roles:
+        fields.append("spec.clusterRoles")
+    if fields:
+        also = f" (as does {enumerate_some(fields[1:], 2)})" if fields[1:] else ""
+        yield warning(
+            fields[0],
+            f"reaches beyond namespace {quote(home)}{also}, and whoever can read Secrets "
+            "or run Pods there can use it",
+            "keep that namespace as trusted as the grant",
+        )

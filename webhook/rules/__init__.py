@@ -1,1 +1,0 @@
-"""Admission rules, one module per kind."""

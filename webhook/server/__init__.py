@@ -1,0 +1,1 @@
+"""Flask, TLS and the AdmissionReview envelope."""
