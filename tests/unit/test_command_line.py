@@ -70,3 +70,13 @@ def test_a_name_that_the_terminal_cannot_show_is_spelled_out(tmp_path):
         "User \\u674e"
         in script("grantkeeper", "access", "-f", path, PYTHONIOENCODING="ascii").stdout
     )
+
+
+def test_packages_of_the_same_names_on_pythonpath_are_not_taken_for_ours(tmp_path, monkeypatch):
+    for name in ("analysis", "cli", "common", "manifests", "webhook"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "__init__.py").write_text("raise SystemExit('not ours')")
+    monkeypatch.chdir(tmp_path)
+    path = write(tmp_path / "f.yaml", user(roles=[{"name": "view"}]))
+    assert script("grantkeeper", "--version", PYTHONPATH=".").stdout.startswith("grantkeeper ")
+    assert "0 errors" in script("kubectl-grantkeeper", "check", path, PYTHONPATH=".").stdout
