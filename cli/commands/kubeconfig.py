@@ -43,7 +43,7 @@ def kubeconfig(
     connection = target.connect()
     user = Key(namespace or connection.namespace, name)
     credential = credentials.issue(connection.client, user, life, now())
-    config = credentials.render(credential, connection.configuration)
+    config = credentials.render(credential, connection.cluster)
     if output is _Output.JSON:
         print(json.dumps(config, indent=2))
     else:

@@ -1,8 +1,10 @@
 """Requests to one API server, as raw JSON, each with a timeout."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from copy import copy
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, TypeAlias, TypeVar
 from urllib.parse import urlencode
@@ -11,9 +13,10 @@ import orjson
 from prometheus_client import Counter
 
 from common.kube import errors
+from common.kube.credentials import Credential, Credentials
 from common.kube.kinds import Kind
 from common.kube.objects import Obj, dig, key_of, namespace_of, uid_of, version_of
-from common.kube.transport import FAILURES, Exchange, Transport, header_lines
+from common.kube.transport import FAILURES, ClosedWhileIdleError, Exchange, Transport, header_lines
 
 # Longer than a write that passes through two slow webhooks, short enough to free a worker.
 DEFAULT_TIMEOUT = 25.0
@@ -22,6 +25,11 @@ _PAGE_SIZE = 500
 _PAGE_TIMEOUT = 60.0
 _JSON = "application/json"
 _MERGE_PATCH = "application/merge-patch+json"
+# As client-go. These two answers come before the server has acted, so a write can be repeated too.
+_MOST_RETRIES = 10
+_COME_BACK_LATER = (429, 503)
+# Questions, which change nothing although they are POSTed.
+_REVIEWS = "/apis/authorization.k8s.io/"
 
 _REQUESTS = Counter(
     "rest_client_requests_total", "Requests to the API server.", ["code", "method", "host"]
@@ -33,6 +41,16 @@ Pending: TypeAlias = Callable[[], _T]
 """A request that is under way. Call it once, to wait for the answer."""
 
 
+@dataclass(slots=True)
+class _Request:
+    method: str
+    path: str
+    payload: bytes
+    content_type: str
+    deadline: float
+    credential: Credential
+
+
 class Client:
     """The verbs that grantkeeper uses. Safe to share between threads."""
 
@@ -40,14 +58,14 @@ class Client:
         self,
         host: str,
         transport: Transport,
-        authorization: Callable[[], str | None],
+        credentials: Credentials,
         headers: Sequence[tuple[str, str]] = (),
     ) -> None:
         self.host = host
         self.fence: Callable[[], None] = _let_pass
         """Called before each write. Leader election raises from it to stop a deposed leader."""
         self._transport = transport
-        self._authorization = authorization
+        self._credentials = credentials
         self._headers = header_lines(
             [*headers, ("Accept", f"{_JSON}, */*"), ("User-Agent", "grantkeeper")]
         )
@@ -98,8 +116,8 @@ class Client:
 
     def watch(self, kind: Kind, namespace: str, *, timeout: float, **query: str) -> "Watch":
         path = f"{kind.path(namespace)}?{urlencode({**query, 'watch': 'true'})}"
-        exchange = self._send("GET", path, b"", _JSON, timeout)
-        self._accept("GET", exchange, whole=False)
+        request = self._prepare("GET", path, b"", _JSON, timeout)
+        exchange, _ = self._accept(request, self._send(request), whole=False)
         return Watch(exchange, timeout)
 
     def create(self, kind: Kind, obj: Obj, *, timeout: float = DEFAULT_TIMEOUT) -> Obj:
@@ -141,39 +159,73 @@ class Client:
         timeout: float = DEFAULT_TIMEOUT,
     ) -> Pending[Obj]:
         payload = b"" if body is None else orjson.dumps(body)
-        exchange = self._send(method, path, payload, content_type, timeout)
-        return lambda: _decode(self._accept(method, exchange))
+        request = self._prepare(method, path, payload, content_type, timeout)
+        exchange = self._send(request)
+        return lambda: _decode(self._accept(request, exchange)[1])
 
-    def _send(
+    def _prepare(
         self, method: str, path: str, payload: bytes, content_type: str, timeout: float
-    ) -> Exchange:
-        headers = [("Content-Type", content_type)]
-        if authorization := self._authorization():
-            headers.append(("Authorization", authorization))
-        if method != "GET":
-            self.fence()
-        try:
-            lines = self._headers + header_lines(headers)
-            return self._transport.send(method, path, lines, payload, timeout)
-        except FAILURES as error:
-            raise self._unreachable(method, error) from error
+    ) -> _Request:
+        credential = self._credentials.current()  # First, since a login may take minutes.
+        return _Request(method, path, payload, content_type, time.monotonic() + timeout, credential)
 
-    def _accept(self, method: str, exchange: Exchange, *, whole: bool = True) -> bytes:
-        """Raises unless the answer is a success. Its body is left unread unless `whole`."""
+    def _send(self, request: _Request) -> Exchange:
+        headers = [("Content-Type", request.content_type)]
+        if authorization := request.credential.authorization:
+            headers.append(("Authorization", authorization))
+        if request.method != "GET":
+            self.fence()
+        lines = self._headers + header_lines(headers)
+        left = max(request.deadline - time.monotonic(), 0.001)
         try:
-            code = exchange.status()
-            body = exchange.read() if whole or code >= 300 else b""
+            return self._transport.send(request.method, request.path, lines, request.payload, left)
         except FAILURES as error:
-            raise self._unreachable(method, error) from error
-        _requests(code, method, self.host).inc()
-        if code >= 300:
-            raise failure(code, _status_in(body))
-        return body
+            raise self._unreachable(request.method, error) from error
+
+    def _accept(
+        self, request: _Request, exchange: Exchange, *, whole: bool = True
+    ) -> tuple[Exchange, bytes]:
+        """Raises unless an answer is a success. Its body is left unread unless `whole`."""
+        retries = 0
+        while True:
+            try:
+                code = exchange.status()
+                body = exchange.read() if whole or code >= 300 else b""
+            except FAILURES as error:
+                is_safe = request.method == "GET" or request.path.startswith(_REVIEWS)
+                if not (is_safe and isinstance(error, ClosedWhileIdleError)):
+                    raise self._unreachable(request.method, error) from error
+                self._transport.close()  # The other idle ones are older still.
+            else:
+                _requests(code, request.method, self.host).inc()
+                if code < 300:
+                    return exchange, body
+                if not self._prepare_retry(request, exchange, retries):
+                    raise failure(code, _status_in(body))
+                retries += 1
+            exchange = self._send(request)
+
+    def _prepare_retry(self, request: _Request, refusal: Exchange, retries: int) -> bool:
+        """Fetches a new credential, or waits as long as the server asks. False if neither helps."""
+        left = request.deadline - time.monotonic()
+        if refusal.status() == 401:
+            if retries or not self._credentials.replace(request.credential):
+                return False
+            self._transport.close()  # They were opened with the old client certificate.
+            request.credential = self._credentials.current()
+            request.deadline = time.monotonic() + left
+            return True
+        wait = refusal.retry_after() if refusal.status() in _COME_BACK_LATER else None
+        if wait is None or wait >= left or retries >= _MOST_RETRIES:
+            return False
+        time.sleep(wait)
+        return True
 
     def _unreachable(self, method: str, error: Exception) -> errors.UnreachableError:
         _requests("<error>", method, self.host).inc()
+        where = self.host + self._transport.route
         return errors.UnreachableError(
-            f"cannot reach the API server at {self.host} ({_cause(error)})"
+            f"cannot reach the API server at {where} ({errors.root_cause(error)})"
         )
 
 
@@ -192,7 +244,9 @@ class Watch:
                     *lines, pending = (pending + chunk).split(b"\n")
                     yield from map(_event_in, filter(None, lines))
         except FAILURES as error:
-            raise errors.UnreachableError(f"the watch broke ({_cause(error)})") from error
+            raise errors.UnreachableError(
+                f"the watch broke ({errors.root_cause(error)})"
+            ) from error
 
     def interrupt(self) -> None:
         """End the stream from another thread."""
@@ -245,9 +299,3 @@ def _status_in(data: bytes) -> Obj:
         return _decode(data)
     except errors.KubeError:
         return {}
-
-
-def _cause(error: BaseException) -> str:
-    while error.__cause__ is not None:
-        error = error.__cause__
-    return getattr(error, "strerror", None) or str(error) or type(error).__name__

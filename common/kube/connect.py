@@ -2,36 +2,36 @@
 
 import os
 import re
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 from urllib import parse
 
 from kubernetes import config as kube_config
 from kubernetes.client import Configuration
-from kubernetes.client.rest import RESTClientObject
+from kubernetes.config.incluster_config import SERVICE_TOKEN_FILENAME
 
 from common.errors import GrantkeeperError, UsageError
 from common.kube.client import Client
-from common.kube.errors import KubeError
-from common.kube.objects import Obj
+from common.kube.credentials import Credential, Credentials, Written
+from common.kube.dialer import Dialer, parse_server
+from common.kube.errors import ApiError, UnreachableError
+from common.kube.kubeconfig import Cluster, KubeconfigError, Selection, User, select
+from common.kube.plugins import Oidc, run_plugin
+from common.kube.proxies import is_loopback
 from common.kube.transport import Transport
 from common.text import quote
 
-# Asking the library for the header is what refreshes a token, which it does minutes ahead of the
-# expiry. It also scans the environment each time, which cost a tenth of the controller's CPU.
-_HEADER_SECONDS = 5
 _DEFAULT_KUBECONFIG = "~/.kube/config"
+_CHECK_FLAGS = "that --kubeconfig and --context name it with valid credentials"
 
 
 @dataclass(frozen=True)
 class Connection:
     client: Client
-    configuration: Any
-    """The kubernetes library's Configuration: the server's address and what vouches for it."""
+    cluster: Cluster
+    """The server's address and what vouches for it."""
     namespace: str
     """The context's default namespace."""
 
@@ -52,155 +52,138 @@ def connect(
     kubeconfig: Path | None = None, context: str | None = None, overrides: Overrides | None = None
 ) -> Connection:
     """Connect through the given file, else KUBECONFIG, ~/.kube/config or the Pod's own account."""
-    named = str(kubeconfig or os.environ.get("KUBECONFIG", ""))
-    configuration, overrides = Configuration(), overrides or Overrides()
-    authority = overrides.authority and _existing(overrides.authority)
-    namespace, user = "default", Obj()
-    if named or context or Path(_DEFAULT_KUBECONFIG).expanduser().exists():
-        paths = named or _DEFAULT_KUBECONFIG
-        namespace, user = _load_file(paths, context, configuration, overrides)
-    elif overrides.server:
-        configuration.host = _url_of(overrides.server)
-    else:
-        _load_in_cluster(configuration)
-    if authority:
-        configuration.ssl_ca_cert = authority
-    if overrides.token is not None:
-        _use_token(configuration, overrides.token)
-    client = _client_for(configuration, _impersonation(user, overrides))
-    return Connection(client, configuration, namespace)
-
-
-def client_from_kubeconfig(kubeconfig: Obj) -> Client:
-    """A client for a parsed kubeconfig. The caller vouches for any file or command it names."""
-    configuration = Configuration()
-    try:
-        kube_config.load_kube_config_from_dict(
-            kubeconfig, client_configuration=configuration, persist_config=False
+    overrides = overrides or Overrides()
+    found = _from_files(kubeconfig, context, may_be_empty=bool(overrides.server))
+    selection = found or (Selection() if overrides.server else _in_cluster())
+    if selection is None:
+        raise GrantkeeperError(
+            "no cluster found; pass --kubeconfig, set KUBECONFIG, "
+            "or start a local one with `grantkeeper sandbox`"
         )
-    except Exception as error:
-        # The library's message may quote the kubeconfig, credentials and all.
-        raise GrantkeeperError(f"the kubeconfig is not usable ({type(error).__name__})") from None
-    return _client_for(configuration)
+    headers = _impersonation(selection.user, overrides)
+    cluster = _with_flags(selection.cluster, overrides)
+    user = User() if (overrides.server or "").startswith("http://") else selection.user
+    if overrides.token is not None:
+        user = _bearer(overrides.token, cluster)
+    client = client_for(replace(selection, cluster=cluster, user=user), headers)
+    return Connection(client, cluster, selection.namespace)
+
+
+def client_for(selection: Selection, headers: Sequence[tuple[str, str]] = ()) -> Client:
+    """The caller vouches for any file or command that the selection names."""
+    credentials = Credentials(_source_of_credentials(selection))
+    dialer = Dialer(selection.cluster, lambda: credentials.current().key_pair)
+    dialer.prepare()
+    return Client(selection.cluster.server, Transport(dialer), credentials, headers)
 
 
 def require_reachable(client: Client) -> None:
     """Fail at start, in one line, when the cluster cannot be used."""
     try:
         client.request("GET", "/api", timeout=10)
-    except KubeError as error:
-        raise GrantkeeperError(
-            f"{error}; check that the cluster is running, and that --kubeconfig and --context "
-            "name it with valid credentials"
-        ) from error
+    except UnreachableError as error:
+        fix = f"check that the cluster is running, and {_CHECK_FLAGS}"
+        raise GrantkeeperError(f"{error}; {fix}") from error
+    except ApiError as error:
+        is_busy = error.code == 429 or error.code >= 500
+        fix = "try again later" if is_busy else f"check {_CHECK_FLAGS}"
+        raise GrantkeeperError(f"{client.host} answered {error.code}: {error}; {fix}") from error
 
 
-def _load_file(
-    paths: str, context: str | None, configuration: Any, overrides: Overrides
-) -> tuple[str, Obj]:
-    """Returns the context's namespace and its user."""
-    if not any(Path(path).expanduser().is_file() for path in paths.split(os.pathsep)):
-        raise GrantkeeperError(
-            f"the kubeconfig {paths} does not exist; name another with --kubeconfig or KUBECONFIG"
-        )
+def _from_files(named: Path | None, context: str | None, *, may_be_empty: bool) -> Selection | None:
+    asked = str(named or os.environ.get("KUBECONFIG", ""))
+    paths = asked or _DEFAULT_KUBECONFIG
+    listed = [Path(each).expanduser() for each in paths.split(os.pathsep) if each]
+    # Not only regular files: the shell's <(...) is a pipe.
+    files = [each for each in listed if each.exists() and not each.is_char_device()]
     try:
-        merged = kube_config.kube_config.KubeConfigMerger(paths).config
-        loader = kube_config.kube_config.KubeConfigLoader(merged, active_context=context)
-        chosen = loader.current_context["context"]
-        user = _entry(merged, "user", chosen)
-        as_written = dict(user)
-        _override(_entry(merged, "cluster", chosen), user, overrides)
-        loader.load_and_set(configuration)
-    except Exception as error:  # The library lets through whatever a malformed file provokes.
-        known = isinstance(error, kube_config.ConfigException)
-        cause = " ".join(str(error).split()) if known else "it is not a valid kubeconfig"
+        selection = select(files, context) if files else None
+    except KubeconfigError as error:
+        fix = "see `kubectl config get-contexts`"
+        raise GrantkeeperError(f"cannot use the kubeconfig {paths}: {error}; {fix}") from None
+    is_optional = not (named or context) and (may_be_empty or _in_cluster() or not (asked or files))
+    if selection or is_optional or (files and may_be_empty):
+        return selection
+    if files:
         raise GrantkeeperError(
-            f"cannot use the kubeconfig {paths}: {cause}; see `kubectl config get-contexts`"
-        ) from error
-    return chosen.get("namespace") or "default", as_written
+            f"cannot use the kubeconfig {paths}: it has no current-context; name one with --context"
+        )
+    raise GrantkeeperError(
+        f"the kubeconfig {paths} does not exist; name another with --kubeconfig or KUBECONFIG"
+    )
 
 
-def _entry(merged: Any, part: str, context: Obj) -> Obj:
-    """The context's cluster or user: the very map that the loader goes on reading."""
-    if part not in context or f"{part}s" not in merged:
-        return {}
-    found = merged[f"{part}s"].get_with_name(context[part], safe=True)
-    return (found.value.get(part) or {}) if found else {}
+def _in_cluster() -> Selection | None:
+    found, token = Configuration(), Path(SERVICE_TOKEN_FILENAME)
+    try:
+        kube_config.load_incluster_config(found)
+        namespace = os.environ.get("POD_NAMESPACE") or token.with_name("namespace").read_text()
+    except kube_config.ConfigException:
+        return None
+    except OSError as error:
+        raise GrantkeeperError(f"cannot read {error.filename} ({error.strerror})") from None
+    cluster = Cluster.model_validate(
+        {"server": found.host, "certificate-authority": found.ssl_ca_cert}
+    )
+    return Selection(cluster, User.model_validate({"tokenFile": token}), namespace.strip())
 
 
-def _override(cluster: Obj, user: Obj, overrides: Overrides) -> None:
-    """Before loading, as the loader sets all of it again whenever it refreshes a token."""
-    if overrides.server:
-        cluster["server"] = _url_of(overrides.server)
+def _with_flags(cluster: Cluster, overrides: Overrides) -> Cluster:
+    server = (overrides.server or cluster.server).rstrip("/")
+    has_tls = cluster.certificate_authority or cluster.certificate_authority_data
+    scheme = "https" if has_tls or overrides.server else "http"
+    changes: dict[str, object] = {"server": server if "://" in server else f"{scheme}://{server}"}
     if overrides.authority:
-        cluster.pop("certificate-authority-data", None)
-        cluster["certificate-authority"] = str(overrides.authority.absolute())
-        cluster["insecure-skip-tls-verify"] = False
-    # A client certificate would win over the token. And kubectl sends no credentials in the clear.
-    if overrides.token is not None or (overrides.server or "").startswith("http://"):
-        user.clear()
+        if not overrides.authority.is_file():
+            problem = f"{quote(overrides.authority)} is no file"
+            raise UsageError(f"--certificate-authority: {problem}; check the path")
+        changes |= {
+            "certificate_authority": overrides.authority,
+            "certificate_authority_data": b"",
+            "insecure_skip_tls_verify": False,
+        }
+    return cluster.model_copy(update=changes)
 
 
-def _url_of(server: str) -> str:
-    return server.rstrip("/") if "://" in server else f"https://{server}"
-
-
-def _existing(authority: Path) -> str:
-    if not authority.is_file():
-        raise UsageError(f"--certificate-authority: {quote(authority)} is no file; check the path")
-    return str(authority)
-
-
-def _use_token(configuration: Any, token: str) -> None:
+def _bearer(token: str, cluster: Cluster) -> User:
+    """In place of all the user's credentials, since a client certificate would win over it."""
     if not re.fullmatch(r"[!-~]+", token):
         raise UsageError("--token is empty or has a space or line break; pass the token alone")
-    if not configuration.host.startswith("https://"):
+    if not cluster.server.startswith("https://"):
         raise UsageError("--token would travel in the clear; use a server with https://")
-    configuration.api_key = {"BearerToken": f"Bearer {token}"}
-    configuration.refresh_api_key_hook = None
+    return User.model_validate({"token": token})
 
 
-def _impersonation(user: Obj, overrides: Overrides) -> list[tuple[str, str]]:
+def _source_of_credentials(selection: Selection) -> Callable[[], Credential]:
+    """In client-go's order. No credential leaves this machine in the clear."""
+    user, cluster = selection.user, selection.cluster
+    url = parse_server(cluster.server)
+    scheme, host = url.scheme, (url.host or "").strip("[]")
+    if scheme != "https" and (cluster.proxy_url or not is_loopback(host)):
+        return Credential
+    if user.token or user.token_file or user.username:
+        return Written(user)
+    if user.auth_provider:
+        return Oidc(user.auth_provider, selection)
+    if user.exec and not (user.client_certificate or user.client_certificate_data):
+        return partial(run_plugin, user.exec, selection)
+    return Written(user)
+
+
+def _impersonation(user: User, overrides: Overrides) -> list[tuple[str, str]]:
     """A kubeconfig can ask for it too. Passing that over would act with more rights than meant."""
     if overrides.user is not None:
-        user = {"as": overrides.user}
-    name, groups = user.get("as"), overrides.groups or user.get("as-groups") or ()
-    if not name:
-        if groups or overrides.user is not None:
+        user = User.model_validate({"as": overrides.user})
+    groups = overrides.groups or user.as_groups
+    if not user.as_:
+        if groups or user.as_uid or user.as_user_extra or overrides.user is not None:
             raise UsageError("there is no user to impersonate; name one with --as")
         return []
-    pairs = [("User", name), *(("Group", group) for group in groups)]
-    pairs += [("Uid", user["as-uid"])] if user.get("as-uid") else []
-    for key, values in (user.get("as-user-extra") or {}).items():
+    pairs = [("User", user.as_), *(("Group", group) for group in groups)]
+    pairs += [("Uid", user.as_uid)] if user.as_uid else []
+    for key, values in user.as_user_extra.items():
         pairs += [(f"Extra-{parse.quote(key, safe='')}", value) for value in values]
     for _, value in pairs:
-        if not str(value).isprintable():
+        if not value.isprintable():
             raise UsageError(f"cannot impersonate {quote(value)}; remove its control characters")
-    return [(f"Impersonate-{key}", str(value)) for key, value in pairs]
-
-
-def _load_in_cluster(configuration: Any) -> None:
-    try:
-        kube_config.load_incluster_config(configuration)
-    except kube_config.ConfigException as error:
-        raise GrantkeeperError(
-            "no cluster found; pass --kubeconfig, set KUBECONFIG, "
-            "or start a local one with `grantkeeper sandbox`"
-        ) from error
-
-
-def _client_for(configuration: Any, headers: Sequence[tuple[str, str]] = ()) -> Client:
-    @lru_cache(maxsize=1)
-    def header_during(period: int) -> str | None:
-        header: str | None = configuration.get_api_key_with_prefix("BearerToken", "authorization")
-        return header
-
-    def authorization() -> str | None:
-        return header_during(int(time.monotonic() // _HEADER_SECONDS))
-
-    host, pools = configuration.host.rstrip("/"), RESTClientObject(configuration).pool_manager
-    try:
-        return Client(host, Transport(host, pools), authorization, headers)
-    except ValueError:
-        problem = f"the server {quote(configuration.host)} is not a URL"
-        raise GrantkeeperError(f"{problem}; write it like https://host:6443") from None
+    return [(f"Impersonate-{key}", value) for key, value in pairs]

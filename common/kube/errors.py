@@ -11,6 +11,10 @@ class UnreachableError(KubeError):
     """No answer came. A write may or may not have happened."""
 
 
+class CredentialsError(KubeError):
+    """No request was made, for want of the credentials that the kubeconfig names."""
+
+
 class ApiError(KubeError):
     """The API server answered with a failure."""
 
@@ -37,3 +41,12 @@ class StaleError(ApiError):
 
 class ExpiredError(ApiError):
     """The server no longer holds the version that a watch or a page would resume from."""
+
+
+def root_cause(error: BaseException) -> str:
+    """The words of the first failure, without those that libraries wrap around it."""
+    while error.__cause__ is not None:
+        error = error.__cause__
+    if verdict := getattr(error, "verify_message", None):
+        return f"certificate verify failed: {verdict}"
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__

@@ -1,25 +1,27 @@
 """HTTP/1.1 to one API server, on connections that are kept alive.
 
-urllib3 opens them, so TLS and proxies are as the kubeconfig says. The exchange itself is ours, with
-llhttp as its parser. That takes a fifth of urllib3's CPU, and lets one thread have several
-requests under way.
+The exchange is ours, with llhttp as its parser. That takes a fraction of urllib3's CPU (the
+`client` benchmark), and lets one thread have several requests under way.
 """
 
 import re
 import socket
+import ssl
 import threading
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from http.client import HTTPException
-from typing import Any
-from urllib.parse import quote, urlsplit
+from typing import TYPE_CHECKING, Any
 
 import httptools
 import urllib3
 
 from common.kube.errors import KubeError
+
+if TYPE_CHECKING:  # It loads the kubernetes library, which `check` can do without.
+    from common.kube.dialer import Dialer
 
 FAILURES = (OSError, HTTPException, urllib3.exceptions.HTTPError)
 """All that a server or a network can cause."""
@@ -27,8 +29,14 @@ FAILURES = (OSError, HTTPException, urllib3.exceptions.HTTPError)
 _CONNECT_TIMEOUT = 5.0
 # Enough for every worker and every waiting review to find one.
 _MOST_IDLE = 128
+# A load balancer may forget an idle connection in silence. AWS's classic ones do after 60 s.
+_LONGEST_IDLE = 50.0
 _READ_SIZE = 2**16
 _TARGET = re.compile(r"[!-~]+")
+
+
+class ClosedWhileIdleError(ConnectionError):
+    """A connection that was used before ended with no word of an answer."""
 
 
 def header_lines(headers: Iterable[tuple[str, str]]) -> str:
@@ -44,17 +52,16 @@ def header_lines(headers: Iterable[tuple[str, str]]) -> str:
 class Transport:
     """Safe to share between threads."""
 
-    def __init__(self, server: str, pools: urllib3.PoolManager) -> None:
-        """Raises ValueError if `server` is no URL."""
-        self._pool = pools.connection_from_url(server)
-        self._idle: deque[Any] = deque()
-        url = urlsplit(server)
-        host = url.netloc.rpartition("@")[2].encode("idna").decode()
-        self._is_tunnelled = self._pool.proxy is not None and url.scheme == "https"
-        # A proxy that forwards plain HTTP needs the whole URL.
-        origin = f"http://{host}" if self._pool.proxy and not self._is_tunnelled else ""
-        self._prefix = origin + quote(url.path, safe="/%:@")
-        self._headers = header_lines([("Host", host), ("Accept-Encoding", "identity")])
+    def __init__(self, dialer: "Dialer") -> None:
+        self.route = dialer.route
+        self._dialer = dialer
+        self._idle: deque[tuple[Any, float]] = deque()
+        host = dialer.url.netloc or ""
+        origin = f"http://{host}" if dialer.is_forwarded else ""
+        self._prefix = origin + (dialer.url.path or "")
+        self._headers = header_lines(
+            [("Host", host), ("Accept-Encoding", "identity"), *dialer.headers.items()]
+        )
 
     def send(self, method: str, path: str, headers: str, body: bytes, timeout: float) -> "Exchange":
         """Returns once the request is out. `headers` comes from `header_lines`."""
@@ -65,8 +72,9 @@ class Transport:
             f"Content-Length: {len(body)}\r\n\r\n"
         )
         deadline = time.monotonic() + timeout
-        connection = self._reused() or self._opened(min(timeout, _CONNECT_TIMEOUT))
-        exchange = Exchange(connection, self._idle, deadline)
+        reused = self._reused()
+        connection = reused or self._dialer.open(min(timeout, _CONNECT_TIMEOUT))
+        exchange = Exchange(connection, self._idle, deadline, was_idle=reused is not None)
         exchange.write(head.encode() + body)
         return exchange
 
@@ -77,32 +85,23 @@ class Transport:
 
     def _reused(self) -> Any:
         with suppress(IndexError):
-            while not (connection := self._idle.pop()).is_connected:
+            while True:
+                connection, since = self._idle.pop()
+                if time.monotonic() - since < _LONGEST_IDLE and connection.is_connected:
+                    return connection
                 connection.close()
-            return connection
         return None
-
-    def _opened(self, timeout: float) -> Any:
-        # urllib3 has no public way to a bare connection; these two are its hooks for subclasses.
-        connection = self._pool._new_conn()
-        connection.timeout = timeout
-        try:
-            if self._is_tunnelled:
-                self._pool._prepare_proxy(connection)
-            else:
-                connection.connect()
-        except BaseException:
-            connection.close()
-            raise
-        return connection
 
 
 class Exchange:
     """A request that is under way. Take its answer once, by `read`, or by `stream` and `close`."""
 
-    def __init__(self, connection: Any, idle: deque[Any], deadline: float) -> None:
+    def __init__(
+        self, connection: Any, idle: deque[tuple[Any, float]], deadline: float, *, was_idle: bool
+    ) -> None:
         self._connection, self._idle, self._deadline = connection, idle, deadline
         self._socket = connection.sock
+        self._may_be_stale = was_idle
         self._response = _Response()
         # Once the connection serves another request, a late `interrupt` must leave it alone.
         self._ending = threading.Lock()
@@ -112,7 +111,7 @@ class Exchange:
         try:
             self._socket.settimeout(self._time_left())
             self._socket.sendall(data)
-        except (BrokenPipeError, ConnectionResetError):
+        except (BrokenPipeError, ConnectionResetError, ssl.SSLEOFError):
             pass  # A server that refuses a request early may still have said why.
         except BaseException:
             self.close()
@@ -122,6 +121,10 @@ class Exchange:
         while not self._response.status:
             self._receive(self._time_left())
         return self._response.status
+
+    def retry_after(self) -> int | None:
+        """The seconds that the answer asks us to wait."""
+        return self._response.retry_after
 
     def read(self) -> bytes:
         """The whole body, within the request's timeout."""
@@ -146,7 +149,7 @@ class Exchange:
                 return
             self._has_ended = True
         if self._response.keeps_alive and len(self._idle) < _MOST_IDLE:
-            self._idle.append(self._connection)
+            self._idle.append((self._connection, time.monotonic()))
         else:
             self._connection.close()
 
@@ -169,9 +172,13 @@ class Exchange:
     def _receive(self, timeout: float) -> None:
         try:
             self._socket.settimeout(timeout)
-            self._response.feed(self._socket.recv(_READ_SIZE))
-        except BaseException:
+            data = self._socket.recv(_READ_SIZE)
+            self._may_be_stale &= not data
+            self._response.feed(data)
+        except BaseException as error:
             self.close()
+            if self._may_be_stale and isinstance(error, ConnectionError | ssl.SSLEOFError):
+                raise ClosedWhileIdleError from error
             raise
 
 
@@ -180,6 +187,7 @@ class _Response:
 
     def __init__(self) -> None:
         self.status = 0
+        self.retry_after: int | None = None
         self.chunks: deque[bytes] = deque()
         self.is_complete = self.keeps_alive = self._has_framing = False
         self.on_body = self.chunks.append
@@ -200,8 +208,11 @@ class _Response:
         if self.is_complete:
             del self._parser  # It refers back to us, which would keep the body until a collection.
 
-    def on_header(self, name: bytes, _value: bytes) -> None:
-        self._has_framing |= name.lower() in (b"content-length", b"transfer-encoding")
+    def on_header(self, name: bytes, value: bytes) -> None:
+        name = name.lower()
+        self._has_framing |= name in (b"content-length", b"transfer-encoding")
+        if name == b"retry-after" and value.strip().isdigit():
+            self.retry_after = int(value.strip()[:9])
 
     def on_headers_complete(self) -> None:
         code = self._parser.get_status_code()

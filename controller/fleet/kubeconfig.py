@@ -6,11 +6,10 @@ No message here quotes a value, since any of them may be a credential.
 
 import base64
 import re
-from pathlib import Path
 
 import yaml
 
-from common.errors import GrantkeeperError
+from common.kube.kubeconfig import Cluster, KubeconfigError, Selection, User, parse
 from common.kube.objects import Obj, dig
 
 KEY = "kubeconfig"
@@ -37,15 +36,8 @@ _TOKEN = re.compile(r"[!-~]+")
 _SERVER = re.compile(r"https://[\w.:\[\]-]+(/[\w.~:/%-]*)?", re.ASCII)
 
 
-class KubeconfigError(GrantkeeperError):
-    """A member's Secret holds no kubeconfig that may be used."""
-
-
-def kubeconfig_in(secret: Obj, folder: Path) -> Obj:
-    """A new kubeconfig with the current context's address and credentials, and nothing else.
-
-    Certificates and keys go into `folder`. The library would keep its own copies until exit.
-    """
+def kubeconfig_in(secret: Obj) -> Selection:
+    """The current context's address and credentials, and nothing else."""
     document = _parse(dig(secret, "data", KEY))
     for section in _ALLOWED:
         for entry in _entries(document, section):
@@ -58,24 +50,7 @@ def kubeconfig_in(secret: Obj, folder: Path) -> Obj:
         raise KubeconfigError("the kubeconfig's user has no token or client certificate")
     if "token" in user and not _TOKEN.fullmatch(user["token"]):
         raise KubeconfigError("the kubeconfig's token holds a space or a line break")
-    return {
-        "current-context": "member",
-        "contexts": [{"name": "member", "context": {"cluster": "member", "user": "member"}}],
-        "clusters": [{"name": "member", "cluster": _with_files(cluster, folder)}],
-        "users": [{"name": "member", "user": _with_files(user, folder)}],
-    }
-
-
-def _with_files(fields: dict[str, str], folder: Path) -> dict[str, str]:
-    written = dict(fields)
-    for name in filter(lambda name: name.endswith("-data"), fields):
-        path = folder / name.removesuffix("-data")
-        try:
-            path.write_bytes(base64.b64decode(written.pop(name)))
-        except ValueError:
-            raise KubeconfigError(f"the kubeconfig's {name} is not base64") from None
-        written[path.name] = str(path)
-    return written
+    return Selection(parse(Cluster, "cluster", cluster), parse(User, "user", user))
 
 
 def _parse(encoded: str | None) -> Obj:

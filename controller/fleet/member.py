@@ -1,9 +1,6 @@
 """One cluster of a fleet: its connection, its own Manager, and the state that is reported."""
 
-from contextlib import ExitStack
 from enum import StrEnum
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import structlog
 from prometheus_client import Gauge
@@ -11,7 +8,7 @@ from prometheus_client import Gauge
 from common import install
 from common.errors import GrantkeeperError
 from common.kube import kinds
-from common.kube.connect import client_from_kubeconfig
+from common.kube.connect import client_for
 from common.kube.errors import KubeError
 from common.kube.objects import Obj, dig, name_of, uid_of
 from common.ownership import by_owner
@@ -59,7 +56,6 @@ class Member:
             *(each.cached_kinds() for each in reconcilers)
         )
         self._guarded = {kind for each in reconcilers for kind in each.guarded}
-        self._files = ExitStack()
         self._manager: Manager | None = None
         self._fault = ""
         self._state: State | None = None
@@ -102,17 +98,12 @@ class Member:
         ended = self._manager.stop(grace) if self._manager else True
         self._has_left = True
         self._forget_state()
-        self._files.close()
         return ended
 
     def _connect(self, secret: Obj, reconcilers: list[Reconciler]) -> Manager:
         if self._name == LOCAL:
             raise GrantkeeperError(f"{quote(LOCAL)} names this cluster; rename the Secret")
-        try:
-            folder = Path(self._files.enter_context(TemporaryDirectory(prefix="member-")))
-            client = client_from_kubeconfig(kubeconfig_in(secret, folder))
-        except OSError as error:
-            raise GrantkeeperError(f"cannot store its certificates: {error.strerror}") from error
+        client = client_for(kubeconfig_in(secret))
         client.fence = self._fence
         manager = Manager(self._name, client, reconcilers)
         with structlog.contextvars.bound_contextvars(cluster=self._name):

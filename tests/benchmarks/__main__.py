@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from tests.benchmarks import apply, convergence, files, plot, reviews
+from tests.benchmarks import apply, client, convergence, files, plot, reviews
 from tests.benchmarks.rig import note
 
 
@@ -13,6 +13,7 @@ def main():
     benchmarks = {
         "reviews": lambda: reviews.throughput(options.runs),
         "apply": lambda: apply.latency(options.runs),
+        "client": lambda: client.cpu(options.runs),
         "crowd": lambda: reviews.crowd(options.runs),
         "check": lambda: files.check(options.runs),
         "converge": lambda: convergence.side_by_side(results, options.runs),

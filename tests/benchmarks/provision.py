@@ -5,9 +5,9 @@ from base64 import b64encode
 from pathlib import Path
 
 import orjson
-import urllib3
-import yaml
 
+from common.kube.dialer import Dialer
+from common.kube.kubeconfig import select
 from common.kube.transport import Transport, header_lines
 
 _CORE, _RBAC = "/api/v1", "/apis/rbac.authorization.k8s.io/v1"
@@ -17,11 +17,9 @@ class BareApi:
     """grantkeeper's own transport, with nothing on top."""
 
     def __init__(self):
-        config = yaml.safe_load(Path(os.environ["KUBECONFIG"]).read_text())
-        cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
-        pools = urllib3.PoolManager(ca_certs=cluster["certificate-authority"])
-        self._transport = Transport(cluster["server"], pools)
-        self._authorization = ("Authorization", f"Bearer {user['token']}")
+        chosen = select([Path(os.environ["KUBECONFIG"])], None)
+        self._transport = Transport(Dialer(chosen.cluster))
+        self._authorization = ("Authorization", f"Bearer {chosen.user.token}")
 
     def request(self, method, path, body=None):
         form = "application/merge-patch+json" if method == "PATCH" else "application/json"

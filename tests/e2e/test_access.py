@@ -131,15 +131,15 @@ def test_server_and_token_replace_the_kubeconfigs(sandbox, kubectl, tool, tmp_pa
     as_bot = ':bot" cannot list'
     assert_one_line_error(tool("access", "--token", token), as_bot)
     assert_one_line_error(tool("access", "--token", f"{token}\n"), "pass the token alone")
-    real = connect(sandbox.kubeconfig).configuration
+    real = connect(sandbox.kubeconfig).cluster
     config = yaml.safe_load(sandbox.kubeconfig.read_text())
-    config["clusters"][0]["cluster"] = {"server": real.host + "/elsewhere"}
-    flags = ("--server", real.host, "--certificate-authority", real.ssl_ca_cert)
+    config["clusters"][0]["cluster"] = {"server": real.server + "/elsewhere"}
+    flags = ("--server", real.server, "--certificate-authority", real.certificate_authority)
     assert run("access", "--kubeconfig", write(tmp_path / "config", config), *flags).ok
     monkeypatch.delenv("KUBECONFIG", raising=False)
     monkeypatch.setenv("HOME", str(tmp_path))
     assert_one_line_error(run("access", *flags, "--token", token), as_bot)
-    plain = real.host.replace("https", "http")
+    plain = real.server.replace("https", "http")
     assert_one_line_error(run("access", "--server", plain, "--token", token), "in the clear")
 
 

@@ -5,7 +5,6 @@ import time
 from dataclasses import replace
 
 import pytest
-import urllib3
 
 from common import catalog, install, times
 from common.families.aws.models import IRSA
@@ -14,11 +13,11 @@ from common.families.kube_bind.models import BOUND_SCHEMA, CLUSTER_BINDING, SERV
 from common.families.people.models import ZGROUP, ZUSER
 from common.kube import kinds
 from common.kube.cache import Cache
-from common.kube.client import Client
+from common.kube.connect import client_for
 from common.kube.errors import UnreachableError
+from common.kube.kubeconfig import Cluster, Selection
 from common.kube.objects import key_of, new_object
 from common.kube.reflector import Source
-from common.kube.transport import Transport
 from common.ownership import OWNER_ANNOTATION, PAUSE_ANNOTATIONS, WATCH_FILTER_LABEL
 from common.rbac.bindings import Grant, account_subject, binding
 from common.settings import WebhookSettings
@@ -157,7 +156,7 @@ def test_a_silent_api_server_ends_the_review_at_its_deadline(api, namespace, use
     wanted = group(namespace, {"name": "view", "namespaces": [f"n{each}" for each in range(50)]})
     with socket.create_server(("127.0.0.1", 0)) as silent:
         host = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        client = Client(host, Transport(host, urllib3.PoolManager()), lambda: None)
+        client = client_for(Selection(Cluster(server=host)))
         with pytest.raises(UnreachableError, match=r"timed out|in time"):
             review(client, frozen_cache(api), user, wanted, patience=0.5)
 

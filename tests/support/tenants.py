@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 import orjson
-from kubernetes.client.rest import RESTClientObject
+from kubernetes.config import new_client_from_config
 from urllib3 import HTTPHeaderDict
 
 from common import catalog
@@ -56,9 +56,8 @@ class Api:
     """
 
     def __init__(self, sandbox):
-        connection = connect(sandbox.kubeconfig)
-        self.client = connection.client
-        self._pool = RESTClientObject(connection.configuration).pool_manager
+        self.client = connect(sandbox.kubeconfig).client
+        self._pool = new_client_from_config(str(sandbox.kubeconfig)).rest_client.pool_manager
         self._created = []
 
     def __enter__(self):

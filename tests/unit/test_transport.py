@@ -7,11 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import pytest
-import urllib3
 
-from common.kube import kinds
+from common.errors import GrantkeeperError
+from common.kube import kinds, transport
 from common.kube.client import Client
+from common.kube.connect import require_reachable
+from common.kube.credentials import Credential, Credentials
+from common.kube.dialer import Dialer
 from common.kube.errors import ApiError, KubeError, UnreachableError
+from common.kube.kubeconfig import Cluster
 from common.kube.transport import Transport
 from devtools.sandbox import pki
 from devtools.sandbox.ports import LOOPBACK
@@ -63,8 +67,9 @@ def server():
         yield listener
 
 
-def client_of(url, pools=None, token=None):
-    return Client(url, Transport(url, pools or urllib3.PoolManager()), lambda: token)
+def client_of(url, token="", **cluster):
+    dialer = Dialer(Cluster.model_validate({"server": url, **cluster}))
+    return Client(url, Transport(dialer), Credentials(lambda: Credential(token)))
 
 
 @pytest.fixture
@@ -127,6 +132,57 @@ def test_a_connection_is_reused_until_the_server_closes_it(server, client):
     assert client.request("GET", "/api") == {}
 
 
+@pytest.mark.parametrize(
+    ("method", "path"),
+    [("GET", "/api"), ("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews")],
+)
+def test_a_question_is_asked_again_if_its_idle_connection_was_closed(server, client, method, path):
+    server.serve(answering(EMPTY, b""))
+    client.request("GET", "/api")
+    again = server.serve(answering(EMPTY))
+    assert client.request(method, path) == {}
+    assert again.result()[0].startswith(f"{method} {path} ")
+
+
+def test_a_write_that_may_have_happened_is_not_repeated(server, client):
+    server.serve(answering(EMPTY, b""))
+    client.request("GET", "/api")
+    with pytest.raises(UnreachableError, match="closed the connection"):
+        client.request("POST", "/api/v1/namespaces", {})
+
+
+def test_a_connection_has_keepalive_and_is_not_used_after_a_long_rest(server, client, monkeypatch):
+    with closing(Dialer(Cluster(server=f"http://{server.address}")).open(TIMEOUT)) as connection:
+        server.serve(answering()).result()
+        assert connection.sock.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+    monkeypatch.setattr(transport, "_LONGEST_IDLE", 0)
+    first = server.serve(answering(EMPTY, b""))
+    client.request("GET", "/api")
+    server.serve(answering(EMPTY))
+    client.request("POST", "/api", {})
+    assert first.result()[1] == ""
+
+
+def busy(code, seconds):
+    return b"HTTP/1.1 %d Busy\r\nRetry-After: %d\r\nContent-Length: 0\r\n\r\n" % (code, seconds)
+
+
+def test_retry_after_is_honoured_and_each_try_passes_the_fence(server, client, monkeypatch):
+    happened = []
+    monkeypatch.setattr("time.sleep", happened.append)
+    client.fence = lambda: happened.append("fence")
+    server.serve(answering(busy(429, 2), busy(503, 1), EMPTY))
+    assert client.request("POST", "/api", {}) == {}
+    assert happened == ["fence", 2, "fence", 1, "fence"]
+
+
+@pytest.mark.parametrize("answers", [[busy(429, 0)] * 11, [busy(429, 3600)]])
+def test_a_server_that_stays_busy_is_not_blamed_on_the_credentials(server, client, answers):
+    server.serve(answering(*answers))
+    with pytest.raises(GrantkeeperError, match=r"answered 429.*; try again later$"):
+        require_reachable(client)
+
+
 def test_a_watch_that_ends_hands_on_its_connection_beyond_an_interrupt(server, client):
     event = b'{"type":"ADDED","object":{}}\n'
     heard = server.serve(answering(CHUNKED + b"%x\r\n%b\r\n0\r\n\r\n" % (len(event), event), EMPTY))
@@ -174,8 +230,8 @@ def test_a_path_cannot_add_a_header(client):
 
 def test_a_forwarding_proxy_gets_the_whole_url(server):
     heard = server.serve(answering(EMPTY))
-    proxy = urllib3.ProxyManager(f"http://{server.address}")
-    assert client_of("http://localhost:1/k8s/c 1", proxy).request("GET", "/api") == {}
+    proxy = {"proxy-url": f"http://{server.address}"}
+    assert client_of("http://localhost:1/k8s/c 1", **proxy).request("GET", "/api") == {}
     assert heard.result()[0].startswith(
         "GET http://localhost:1/k8s/c%201/api HTTP/1.1\r\nHost: localhost:1\r\n"
     )
@@ -195,8 +251,8 @@ def test_tls_through_a_tunnel_checks_the_server(server, tmp_path, is_trusted):
 
     heard = server.serve(tunnel)
     trusted = str(authority.certificate) if is_trusted else None
-    proxy = urllib3.ProxyManager(f"http://{server.address}", ca_certs=trusted)
-    client = client_of(f"https://{LOOPBACK}:1", proxy, token="Bearer hunter2")
+    cluster = {"proxy-url": f"http://{server.address}", "certificate-authority": trusted}
+    client = client_of(f"https://{LOOPBACK}:1", "Bearer hunter2", **cluster)
     if not is_trusted:
         with pytest.raises(UnreachableError, match="certificate verify failed"):
             client.request("GET", "/api")

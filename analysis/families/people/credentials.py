@@ -8,8 +8,6 @@ import base64
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from pathlib import Path
-from typing import Any
 
 from common import ownership
 from common.errors import GrantkeeperError, UsageError
@@ -19,6 +17,7 @@ from common.families.people.validity import LONGEST_TOKEN, SHORTEST_TOKEN
 from common.kube import kinds
 from common.kube.client import Client
 from common.kube.errors import KubeError, NotServedError
+from common.kube.kubeconfig import Cluster
 from common.kube.objects import (
     Key,
     Obj,
@@ -162,18 +161,17 @@ def _require_within(user: Obj, token_ends: str, now: datetime) -> None:
         raise GrantkeeperError("the token would outlive the user, so it was revoked; try again")
 
 
-def render(credential: Credential, configuration: Any) -> Obj:
+def render(credential: Credential, ours: Cluster) -> Obj:
     """It reaches the cluster as the caller does, and holds none of the caller's credentials."""
     cluster = {
-        "server": configuration.host,
-        "tls-server-name": configuration.tls_server_name,
-        "insecure-skip-tls-verify": not configuration.verify_ssl,
+        "server": ours.server,
+        "tls-server-name": ours.tls_server_name,
+        "insecure-skip-tls-verify": ours.insecure_skip_tls_verify,
     }
-    if configuration.ssl_ca_cert and configuration.verify_ssl:
-        authority = Path(configuration.ssl_ca_cert).read_bytes()
-        cluster["certificate-authority-data"] = base64.b64encode(authority).decode()
+    if not ours.insecure_skip_tls_verify:
+        cluster["certificate-authority-data"] = base64.b64encode(ours.authority()).decode()
     # Names that stay distinct when this file is merged with those of other users and clusters.
-    cluster_name = configuration.host.partition("://")[2]
+    cluster_name = ours.server.partition("://")[2]
     name = f"{credential.user}@{cluster_name}"
     context = {"cluster": cluster_name, "user": name, "namespace": credential.user.namespace}
     return {

@@ -160,7 +160,7 @@ def test_a_slow_first_list_is_not_taken_for_an_outage(east, tmp_path, monkeypatc
         # A member's kubeconfig must name https, which the proxy does not speak.
         monkeypatch.setattr(fleet_member, "kubeconfig_in", lambda *_: None)
         client = connect(proxy.kubeconfig).client
-        monkeypatch.setattr(fleet_member, "client_from_kubeconfig", lambda _: client)
+        monkeypatch.setattr(fleet_member, "client_for", lambda _: client)
         member = fleet_member.Member(new_object(kinds.SECRET, "a", "slow"), None, [])
         try:
             eventually(asked.is_set)

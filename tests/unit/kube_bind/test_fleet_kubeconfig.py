@@ -23,12 +23,11 @@ def secret(cluster=(), user=(), **document):
     return holding(yaml.safe_dump(usual | document))
 
 
-def test_only_the_address_and_the_credentials_are_passed_on(tmp_path):
+def test_only_the_address_and_the_credentials_are_passed_on():
     cluster = {"extensions": [{"name": "x"}], "insecure-skip-tls-verify": False}
-    found = kubeconfig_in(secret(cluster, preferences={"colors": True}), tmp_path)
-    assert found["clusters"][0]["cluster"] == {"server": SERVER}
-    assert found["users"][0]["user"] == {"token": TOKEN}
-    assert "preferences" not in found
+    found = kubeconfig_in(secret(cluster, preferences={"colors": True}))
+    assert found.cluster.model_dump(exclude_defaults=True) == {"server": SERVER}
+    assert found.user.model_dump(exclude_defaults=True) == {"token": TOKEN}
 
 
 @pytest.mark.parametrize(
@@ -48,7 +47,7 @@ def test_only_the_address_and_the_credentials_are_passed_on(tmp_path):
         (secret(user={"token": ""}), "no token or client certificate"),
         (secret({"server": "http://127.0.0.1"}), "https://"),
         (secret({"server": f"https://me:{TOKEN}@127.0.0.1"}), "https://"),
-        (secret(user={"client-key-data": "abcde"}), "client-key-data is not base64"),
+        (secret(user={"client-key-data": "abcde"}), "client-key-data: it is not base64"),
         (secret(users="none"), "leads to no user"),
         (secret(contexts=[None, {"name": "c"}]), "leads to no context"),
         (holding(f"token: [{TOKEN}"), "does not hold a kubeconfig"),
@@ -57,8 +56,8 @@ def test_only_the_address_and_the_credentials_are_passed_on(tmp_path):
         ({}, 'no key "kubeconfig"'),
     ],
 )
-def test_a_kubeconfig_that_says_more_is_refused_without_being_quoted(bad, cause, tmp_path):
+def test_a_kubeconfig_that_says_more_is_refused_without_being_quoted(bad, cause):
     with pytest.raises(KubeconfigError) as caught:
-        kubeconfig_in(bad, tmp_path)
+        kubeconfig_in(bad)
     assert cause in str(caught.value)
     assert TOKEN not in str(caught.value)
