@@ -4,8 +4,9 @@ FROM ${PYTHON_IMAGE} AS build
 WORKDIR /src
 RUN python -m venv --without-pip /opt/grantkeeper
 # The dependencies get a layer of their own, which a change to the code leaves cached.
+# Each is a wheel, so the base needs no compiler.
 COPY requirements.lock ./
-RUN python -m pip --python /opt/grantkeeper/bin/python install --no-cache-dir --no-deps --requirement requirements.lock
+RUN python -m pip --python /opt/grantkeeper/bin/python install --no-cache-dir --no-deps --only-binary=:all: --requirement requirements.lock
 COPY . ./
 RUN python -m pip --python /opt/grantkeeper/bin/python install --no-cache-dir --no-deps .
 # The build fails here if the lock has fallen behind pyproject.toml.

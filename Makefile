@@ -3,6 +3,9 @@ PYTHON ?= python3
 VENV ?= .venv
 # Further arguments for the target's program, as in: make test ARGS='-k zuser'
 ARGS ?=
+IMAGE ?= grantkeeper:dev
+# The first that works: a docker client may be installed with no engine behind it.
+ENGINE ?= $(shell for each in docker podman buildah; do $$each info >/dev/null 2>&1 && echo $$each && break; done)
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
@@ -14,11 +17,11 @@ COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-ver
 # The tests start Python hundreds of times, and each start would compile the project again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint manifests lock soak bench
+.PHONY: help demo test lint manifests lock soak bench image image-test
 .NOTPARALLEL:
 
 help: ## List the targets
-	@sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-10s %s\n", $$1, $$2}'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-11s %s\n", $$1, $$2}'
 
 demo: $(VENV)/.sandbox ## Show grantkeeper at work on a real local cluster
 	@$(BIN)/grantkeeper demo $(ARGS)
@@ -41,6 +44,12 @@ soak: $(VENV)/.dev ## Run the tests in their long forms
 
 bench: $(VENV)/.bench ## Run the benchmarks
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+image: ## Build the container image; IMAGE names it
+	$(or $(ENGINE),$(error Install and start docker, podman or buildah)) build --tag=$(IMAGE) $(ARGS) .
+
+image-test: image $(VENV)/.dev ## Run the image's files against the sandbox, confined by bubblewrap
+	IMAGE=$(IMAGE) IMAGE_ENGINE=$(ENGINE) $(BIN)/python -m pytest tests/image
 
 # The runtime's versions are taken from the full lock, so the image runs what was tested.
 lock: | $(BIN)/python ## Pin what pyproject.toml asks for; ARGS=--upgrade for newer versions

@@ -59,7 +59,12 @@ class Probes:
 
 
 def listen(address: str, port: int, flag: str) -> socket.socket:
-    """A listening socket. `flag` is the one that chooses another port."""
+    """A listening socket. `flag` is the one that chooses another port.
+
+    "::" is every address of both families, or of IPv4 alone on a node that has IPv6 turned off.
+    """
+    if address == "::" and not socket.has_dualstack_ipv6():
+        address = "0.0.0.0"
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     try:
         return socket.create_server(

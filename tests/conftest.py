@@ -13,6 +13,7 @@ pytest.register_assert_rewrite("tests.support")
 _SETTINGS_OF_THE_TESTS = {
     "GRANTKEEPER_BINARIES",
     "GRANTKEEPER_CONDA_CHANNEL",
+    "GRANTKEEPER_KUBERNETES",
     "GRANTKEEPER_SOAK",
     "GRANTKEEPER_UPSTREAM",
 }

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cli.commands.sandbox import Binaries
+from cli.commands.sandbox import Binaries, Kubernetes
 from common.errors import UsageError
 from common.text import quote
 
@@ -15,6 +15,7 @@ def demo(
         typer.Option(metavar="NAME", help="Play only this scene, such as zusers. Repeatable."),
     ] = None,
     binaries: Binaries = None,
+    kubernetes: Kubernetes = None,
 ) -> None:
     """Start a sandbox, show grantkeeper at work with real kubectl calls, and stop."""
     from devtools.demo.runner import run
@@ -27,4 +28,4 @@ def demo(
             raise UsageError(f"there is no scene {quote(name)}: choose from {', '.join(SCENES)}")
     interrupt_once()
     chosen = [play for name, play in SCENES.items() if not scene or name in scene]
-    run(chosen, Options(binaries=binaries))
+    run(chosen, Options(binaries=binaries, kubernetes=kubernetes))

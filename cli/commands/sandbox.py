@@ -17,6 +17,14 @@ Binaries = Annotated[
         "instead of downloading them.",
     ),
 ]
+Kubernetes = Annotated[
+    str | None,
+    typer.Option(
+        envvar="GRANTKEEPER_KUBERNETES",
+        metavar="VERSION",
+        help="The Kubernetes to download and run, such as 1.30 or 1.32.3. Default: 1.34.",
+    ),
+]
 
 
 def sandbox(
@@ -40,6 +48,7 @@ def sandbox(
         list[str] | None, typer.Option(metavar="ARG", help="A flag for the webhook. Repeatable.")
     ] = None,
     binaries: Binaries = None,
+    kubernetes: Kubernetes = None,
 ) -> None:
     """Run a real local cluster with the webhook and the controller installed."""
     from devtools.sandbox.sandbox import Options, Sandbox
@@ -47,6 +56,7 @@ def sandbox(
 
     options = Options(
         binaries=binaries,
+        kubernetes=kubernetes,
         crds=crds or (),
         examples=examples,
         controller_args=controller_arg or (),

@@ -2,27 +2,31 @@
 
 import fcntl
 import os
+import re
 import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from subprocess import PIPE, Popen
 
+from common.errors import UsageError
+from common.text import quote
 from devtools.sandbox.errors import SandboxError, one_line, require_extra
 
 KUBERNETES_VERSION = "1.34"
 _PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
-_PACKAGES = (
-    f"kubernetes-server {KUBERNETES_VERSION}.*",
-    f"kubernetes-client {KUBERNETES_VERSION}.*",
-    "etcd >=3.4.16,<3.7",
-)
+_VERSION = re.compile(r"1\.(\d+)(\.\d+)?")
+# The hooks use matchConditions, which are stable from 1.30.
+_OLDEST_MINOR = 30
 
 
-def control_plane(folder: Path | None = None) -> Path:
+def control_plane(folder: Path | None = None, version: str | None = None) -> Path:
     """The folder that holds etcd, kube-apiserver, kube-controller-manager and kubectl."""
     named = folder or os.environ.get("GRANTKEEPER_BINARIES")
-    found = Path(named).resolve() if named else _cached(f"k8s-{KUBERNETES_VERSION}", _PACKAGES)
+    version = version or os.environ.get("GRANTKEEPER_KUBERNETES")
+    if named and version:
+        raise UsageError("--binaries and --kubernetes both choose the programs; give only one")
+    found = Path(named).resolve() if named else _kubernetes(version or KUBERNETES_VERSION)
     if missing := [name for name in _PROGRAMS if not shutil.which(found / name)]:
         fix = "put them there, or name no folder" if named else f"delete {found.parent}"
         raise SandboxError(f"{found} lacks {', '.join(missing)}: {fix} to have them downloaded")
@@ -42,6 +46,18 @@ def prometheus() -> Path:
 def wrk() -> Path:
     """The load generator of the benchmarks."""
     return _cached("wrk-4", ["wrk 4.*"]) / "wrk"
+
+
+def _kubernetes(asked: str) -> Path:
+    version = asked.removeprefix("v")
+    parts = _VERSION.fullmatch(version)
+    if parts is None or int(parts[1]) < _OLDEST_MINOR:
+        raise UsageError(
+            f"--kubernetes: {quote(asked)} is not a version that grantkeeper runs on; "
+            f"name 1.{_OLDEST_MINOR} or newer, as in {KUBERNETES_VERSION} or 1.32.3"
+        )
+    packages = [f"kubernetes-{part} {version}.*" for part in ("server", "client")]
+    return _cached(f"k8s-{version}", [*packages, "etcd >=3.4.16,<3.7"])
 
 
 def _cached(name: str, packages: Sequence[str]) -> Path:

@@ -26,6 +26,8 @@ _P = TypeVar("_P", bound=Process)
 @dataclass(frozen=True, kw_only=True)
 class Options:
     binaries: Path | None = None
+    kubernetes: str | None = None
+    """The version to download, if not the default."""
     crds: Sequence[Path] = ()
     """Files or folders of CRDs, which replace shipped ones of the same name."""
     without_crds: Collection[str] = ()
@@ -118,7 +120,7 @@ class Sandbox:
         )
         self._cleanup.enter_context(directory.claim(self.directory))
         self._cleanup.callback(self.ports.release)
-        self._prepare(binaries.control_plane(options.binaries))
+        self._prepare(binaries.control_plane(options.binaries, options.kubernetes))
         self._start_control_plane(wanted_crds)
         if not options.bare:
             self._start_pair()
