@@ -60,6 +60,19 @@ class View(ABC):
         return _load(store, store.find(index, value))
 
 
+class Unconfirmed(View):
+    """What another view has at hand, for an estimate that is not worth a request."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    def store(self, kind: Kind) -> Store:
+        return self._view.store(kind)
+
+    def serves(self, kind: Kind) -> bool:
+        return self._view.serves(kind)
+
+
 class Snapshot(View):
     """A fixed set of objects, from files or from one listing. Unknown kinds are left out."""
 

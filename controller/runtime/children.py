@@ -36,12 +36,16 @@ class Children:
         owner: Owner,
         owner_obj: Obj | None,
         events: Events,
+        must_stop: Callable[[], bool] = lambda: False,
     ) -> None:
         self._cluster = cluster
         self._owned = [kind for kind in owned if cluster.cache.serves(kind)]
         self._owner = owner
         self._owner_obj = owner_obj or {}
         self._events = events
+        self._must_stop = must_stop
+        self.is_interrupted = False
+        """Whether granting was stopped part of the way, so that another pass must follow."""
         self._hold: Outcome | None = None
         self._withheld = False
         self._failures: list[str] = []
@@ -50,7 +54,10 @@ class Children:
 
     @property
     def may_grant(self) -> bool:
-        return self._hold is None
+        """Read it before each grant: it turns false once the pass is outdated or must make way."""
+        if self._hold is None and not self.is_interrupted:
+            self.is_interrupted = self._must_stop()
+        return self._hold is None and not self.is_interrupted
 
     def hold(self, why: Outcome) -> None:
         """From here on only take access away. The worst `why` is told if anything stays undone."""

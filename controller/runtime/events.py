@@ -1,16 +1,21 @@
-"""Events about an object: collected during a pass, and written once its real work is done."""
+"""Events about an object: collected during a pass, joined into one, and written afterwards."""
 
+import queue
+import threading
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import structlog
 
+from common.errors import GrantkeeperError
 from common.kube import kinds
-from common.kube.errors import KubeError
+from common.kube.client import Client
 from common.kube.objects import (
     Obj,
     condition_of,
     dig,
+    key_of,
     name_of,
     namespace_of,
     new_object,
@@ -19,11 +24,15 @@ from common.kube.objects import (
 )
 from common.names import digest
 from common.ownership import MANAGER
-from common.text import printable, shorten
+from common.text import enumerate_some, printable, shorten
 from common.times import format_time, now
 from controller.runtime.cluster import Cluster
 
 _LONGEST_MESSAGE = 1024
+# So many of each sort of change fit in a message. The log has them all.
+_MOST_NAMED = 5
+# About 20 MB. Past it, Events are dropped so that no pass waits for them.
+_MOST_WAITING = 10_000
 
 _log = structlog.get_logger()
 
@@ -34,6 +43,33 @@ class _Event:
     reason: str
     message: str
     once: bool = False
+
+
+class EventWriter:
+    """Writes Events in order, on a thread of its own."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._waiting: queue.Queue[tuple[Obj, bool] | None] = queue.Queue()
+        self.thread = threading.Thread(target=self._run, name="events", daemon=True)
+
+    def submit(self, event: Obj, *, once: bool) -> None:
+        if self._waiting.qsize() < _MOST_WAITING:
+            self._waiting.put((event, once))
+        else:
+            _log.info("event not recorded", error="too many are waiting")
+
+    def is_idle(self) -> bool:
+        return not self._waiting.unfinished_tasks
+
+    def close(self) -> None:
+        """The thread ends once it has written what is waiting."""
+        self._waiting.put(None)
+
+    def _run(self) -> None:
+        while item := self._waiting.get():
+            _write(self._client, *item)
+            self._waiting.task_done()
 
 
 class Events:
@@ -47,33 +83,46 @@ class Events:
         """`once` writes nothing while the same Event exists, even from before a restart."""
         self._pending.append(_Event("Warning", reason, message, once))
 
-    def flush(self, cluster: Cluster, subject: Obj | None) -> None:
+    def flush(
+        self, cluster: Cluster, subject: Obj | None, writer: EventWriter | None = None
+    ) -> None:
         """The log keeps each one, since an Event is best effort and may have no subject left."""
         pending, self._pending = self._pending, []
         for event in pending:
             _log.info("event", type=event.type, reason=event.reason, message=event.message)
-        try:
-            for event in pending:
-                if subject is not None:
-                    _write(cluster, subject, event)
-        except KubeError as error:
-            _log.info("event not recorded", error=str(error))
+        if subject is None:
+            return
+        changes = [(each.reason, each.message) for each in pending if each.type == "Normal"]
+        joined = [_Event("Normal", *summarise(changes))] if changes else []
+        for event in (*joined, *(each for each in pending if each.type != "Normal")):
+            if writer:
+                writer.submit(_render(subject, event), once=event.once)
+            else:
+                _write(cluster.client, _render(subject, event), event.once)
 
 
-def _write(cluster: Cluster, subject: Obj, event: _Event) -> None:
-    namespace = namespace_of(subject) or "default"
+def summarise(changes: Sequence[tuple[str, str]]) -> tuple[str, str]:
+    """One reason and one message for those of a whole pass. A revocation leads."""
+    by_reason: dict[str, list[str]] = {}
+    for reason, message in sorted(changes, key=lambda change: change[0] != "Revoked"):
+        by_reason.setdefault(reason, []).append(message)
+    (reason, first), *others = (
+        (reason, enumerate_some(messages, _MOST_NAMED, "; "))
+        for reason, messages in by_reason.items()
+    )
+    return reason, ". ".join([first, *(f"{other}: {named}" for other, named in others)])
+
+
+def _render(subject: Obj, event: _Event) -> Obj:
     # A failure that comes back after a recovery is news again.
     episode = dig(condition_of(subject, "Ready"), "lastTransitionTime") or ""
     same = (uid_of(subject), episode, event.reason, event.message)
     unique = same if event.once else (uuid.uuid4().hex,)
-    name = f"{name_of(subject)[:200].rstrip('.-')}.{digest(*unique)}"
-    if event.once and cluster.client.get(kinds.EVENT, namespace, name):
-        return
     moment = format_time(now())
-    body = new_object(
+    return new_object(
         kinds.EVENT,
-        namespace,
-        name,
+        namespace_of(subject) or "default",
+        f"{name_of(subject)[:200].rstrip('.-')}.{digest(*unique)}",
         involvedObject={**reference_to(subject), "namespace": namespace_of(subject)},
         type=event.type,
         reason=event.reason,
@@ -84,4 +133,11 @@ def _write(cluster: Cluster, subject: Obj, event: _Event) -> None:
         lastTimestamp=moment,
         count=1,
     )
-    cluster.client.create(kinds.EVENT, body)
+
+
+def _write(client: Client, event: Obj, once: bool) -> None:
+    try:
+        if not (once and client.get(kinds.EVENT, *key_of(event))):
+            client.create(kinds.EVENT, event)
+    except GrantkeeperError as error:
+        _log.info("event not recorded", event_name=str(key_of(event)), error=str(error))

@@ -9,14 +9,16 @@ from common import times
 from common.errors import GrantkeeperError
 from common.findings import InvalidObjectError
 from common.kube.discovery import prune
-from common.kube.errors import ApiError, NotFoundError, StaleError
+from common.kube.errors import ApiError, NotFoundError, NotServedError, StaleError
+from common.kube.kinds import CRD, Kind
 from common.kube.objects import Key, Obj, dig, is_terminating, merge_patch, version_of
 from common.ownership import Owner
 from controller.runtime.children import Children
 from controller.runtime.cluster import Cluster
-from controller.runtime.events import Events
+from controller.runtime.events import Events, EventWriter
 from controller.runtime.outcome import Outcome, State, idle, retry, stalled, waiting
 from controller.runtime.reconciler import Reconciler, Run
+from controller.runtime.turn import Turn
 
 _UNGUARDED = waiting(
     "WebhookAbsent",
@@ -27,35 +29,61 @@ _UNGUARDED = waiting(
 _log = structlog.get_logger()
 
 
-def run_pass(reconciler: Reconciler, cluster: Cluster, key: Key) -> Outcome:
+def run_pass(
+    reconciler: Reconciler,
+    cluster: Cluster,
+    key: Key,
+    turn: Turn | None = None,
+    writer: EventWriter | None = None,
+) -> Outcome:
     """Raises only what stopped the object itself from being read or written."""
     obj = cluster.cache.get(reconciler.kind, *key)
-    events = Events()
-    children = Children(cluster, reconciler.owns, Owner(reconciler.kind.name, key), obj, events)
+    if turn:
+        turn.begin(obj)
+    if obj is None:
+        return sweep_orphans(reconciler, cluster, key)
+    if not reconciler.is_in_scope(obj, cluster.cache):
+        return idle()
+
+    def must_stop() -> bool:
+        return turn is not None and turn.is_over(run.obj)
+
+    events, owner = Events(), Owner(reconciler.kind.name, key)
+    children = Children(cluster, reconciler.owns, owner, obj, events, must_stop)
+    status = deepcopy(obj.get("status") or {})
+    run = Run(key, obj, times.now(), cluster, children, events, status, reconciler.definition.spec)
     try:
-        if obj is None:
-            return _sweep_orphans(reconciler, cluster, key, children)
-        if not reconciler.is_in_scope(obj, cluster.cache):
-            return idle()
-        status = deepcopy(obj.get("status") or {})
-        run = Run(
-            key, obj, times.now(), cluster, children, events, status, reconciler.definition.spec
-        )
         outcome = _decide(reconciler, run)
+        if children.is_interrupted:
+            # Half a pass says nothing true of the whole, so the status waits for the next.
+            failed = outcome.state is State.RETRY
+            return replace(outcome if failed else idle(), is_partial=True)
         _report(reconciler, run, outcome)
-        obj = run.obj
         return outcome
     finally:
-        events.flush(cluster, obj)
+        events.flush(cluster, run.obj, writer)
 
 
-def _sweep_orphans(
-    reconciler: Reconciler, cluster: Cluster, key: Key, children: Children
-) -> Outcome:
-    """Revoke for an object that went without its finalizer."""
-    if children.existing() and cluster.fetch(reconciler.kind, *key) is None:
-        children.prune(shard=reconciler.settings.watch_filter)
+def sweep_orphans(reconciler: Reconciler, cluster: Cluster, key: Key) -> Outcome:
+    """Revoke for an object that went without its finalizer, whether or not its CRD went too."""
+    events = Events()
+    children = Children(cluster, reconciler.owns, Owner(reconciler.kind.name, key), None, events)
+    try:
+        if children.existing() and _is_gone(reconciler.kind, cluster, key):
+            children.prune(shard=reconciler.settings.watch_filter)
+    finally:
+        events.flush(cluster, None)
     return children.trouble() or idle()
+
+
+def _is_gone(kind: Kind, cluster: Cluster, key: Key) -> bool:
+    try:
+        return cluster.fetch(kind, *key) is None
+    except NotServedError:
+        # An API server that is starting answers the same, so only the CRD's absence is proof.
+        if cluster.fetch(CRD, "", kind.resource) is None:
+            return True
+        raise
 
 
 def _decide(reconciler: Reconciler, run: Run) -> Outcome:

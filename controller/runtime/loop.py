@@ -19,11 +19,14 @@ from common.kube.store import Listener, Store
 from common.kube.view import View
 from common.ownership import by_owner, owner_of, parse_owner
 from controller.runtime.cluster import Cluster, change_to
-from controller.runtime.lifecycle import run_pass
+from controller.runtime.events import EventWriter
+from controller.runtime.ledger import Ledger
+from controller.runtime.lifecycle import run_pass, sweep_orphans
 from controller.runtime.metrics import LoopMetrics
 from controller.runtime.outcome import Outcome, State, retry
 from controller.runtime.queue import Priority, Work, WorkQueue
 from controller.runtime.reconciler import Reconciler, Watch
+from controller.runtime.turn import Turn
 
 # The first retry is nearly free, and a minute is the longest that a mended fault goes unnoticed.
 _FIRST_RETRY, _LONGEST_RETRY = 0.05, 60.0
@@ -38,7 +41,11 @@ class Loop:
         self._reconciler = reconciler
         self._cluster = cluster
         self._metrics = LoopMetrics(cluster.name, reconciler.name)
-        self._queue = WorkQueue(on_add=self._metrics.adds.inc)
+        self._queue = WorkQueue(reconciler.settings.workers, on_add=self._metrics.adds.inc)
+        self._ledger = Ledger(reconciler, cluster.cache)
+        self._unsorted = WorkQueue()
+        """Waiting keys that may be revocations. Finding out is too slow for a watch's thread."""
+        self._events = EventWriter(cluster.client)
         self._subscriptions: list[tuple[Store, Listener]] = []
         self._failures: Counter[Key] = Counter()
         self._stalled: set[Key] = set()
@@ -46,7 +53,7 @@ class Loop:
         self._guard_lock = threading.Lock()
         self._workers = [
             threading.Thread(target=self._work, name=reconciler.name, daemon=True)
-            for _ in range(reconciler.settings.workers)
+            for _ in range(reconciler.settings.workers + 1)
         ]
 
     def start(self) -> None:
@@ -65,26 +72,36 @@ class Loop:
         self._resync()
         for worker in self._workers:
             worker.start()
+        self._events.thread.start()
+        threading.Thread(target=self._sort, name=f"{reconciler.name}-sort", daemon=True).start()
 
     def stop(self) -> None:
         """Start no further pass."""
         for store, listener in self._subscriptions:
             store.unsubscribe(listener)
         self._queue.close()
+        self._unsorted.close()
         self._metrics.retire()
+        threading.Thread(target=self._close_events, name="events-close", daemon=True).start()
 
     def join(self, deadline: float) -> bool:
         """Wait for running passes until a time on the monotonic clock. True if all ended."""
-        for worker in self._workers:
-            worker.join(max(0.0, deadline - time.monotonic()))
+        for thread in (*self._workers, self._events.thread):
+            thread.join(max(0.0, deadline - time.monotonic()))
         return not any(worker.is_alive() for worker in self._workers)
 
     def is_idle(self) -> bool:
-        return self._queue.is_idle()
+        return self._queue.is_idle() and self._events.is_idle()
 
     def is_wedged(self) -> bool:
         stuck = sum(age > _WEDGED_AFTER for age in self._queue.running_times())
-        return stuck >= sum(worker.is_alive() for worker in self._workers)
+        # The last worker is kept for revocations.
+        return stuck >= sum(worker.is_alive() for worker in self._workers) - 1
+
+    def _close_events(self) -> None:
+        for worker in self._workers:
+            worker.join()
+        self._events.close()
 
     def _subscribe(self, kind: kinds.Kind, listener: Listener) -> None:
         store = self._cluster.cache.store(kind)
@@ -104,19 +121,34 @@ class Loop:
     def _resync(self) -> None:
         """Queue every object, and the owner of every child: it may have gone while we were away."""
         reconciler, cache = self._reconciler, self._cluster.cache
-        keys = set(cache.keys(reconciler.kind))
-        for kind in reconciler.owns:
-            owners = map(parse_owner, cache.store(kind).index_values(by_owner(kind)))
-            keys.update(each.key for each in owners if each and each.kind == reconciler.kind.name)
-        for key in sorted(keys):
+        for key in sorted({*cache.keys(reconciler.kind), *owners_of_children(reconciler, cache)}):
             self._enqueue(key, cache.get(reconciler.kind, *key), Priority.RESYNC)
 
     def _enqueue(
         self, key: Key, obj: Obj | None, priority: Priority, cause: Hashable = None
     ) -> None:
         revoking = obj is None or self._reconciler.is_revoking(obj)
-        self._queue.add(key, Priority.REVOCATION if revoking else priority, cause)
+        self._add(key, Priority.REVOCATION if revoking else priority, cause)
         self._arm_deadline(key, obj)
+
+    def _add(self, key: Key, priority: Priority, cause: Hashable) -> None:
+        if self._queue.add(key, priority, cause):
+            self._unsorted.add(key, priority)
+
+    def _sort(self) -> None:
+        """Move to the front each waiting key whose pass will take access away."""
+        while work := self._unsorted.take():
+            key = work.key
+            try:
+                if self._queue.can_promote(key):
+                    obj = self._cluster.cache.get(self._reconciler.kind, *key)
+                    if obj is None or self._ledger.holds_too_much(key, obj):
+                        self._queue.promote(key)
+            except Exception:
+                _log.exception("cannot tell whether a change revokes", object=str(key))
+                self._queue.promote(key)
+            finally:
+                self._unsorted.finish(key)
 
     def _arm_deadline(self, key: Key, obj: Obj | None) -> None:
         deadline = self._reconciler.deadline(obj) if obj else None
@@ -134,7 +166,7 @@ class Loop:
             if watch.delay:
                 self._queue.add_after(key, watch.delay)
             else:
-                self._queue.add(key, cause=change_to(old, new))
+                self._add(key, Priority.CHANGE, change_to(old, new))
 
     def _on_guard_change(self, old: Obj | None, new: Obj | None) -> None:
         with self._guard_lock:
@@ -153,18 +185,26 @@ class Loop:
                 cluster=self._cluster.name, controller=self._reconciler.name, object=str(work.key)
             )
             cluster, started = replace(self._cluster, written=set()), time.monotonic()
+            turn, resume = Turn(self._reconciler, cluster, work, self._queue, self._ledger), None
             try:
-                self._settle(work, self._attempt(cluster, work.key), time.monotonic() - started)
+                outcome = self._attempt(cluster, work.key, turn)
+                took = time.monotonic() - started
+                self._settle(work._replace(priority=turn.priority), outcome, took)
+                resume = _resumption(work, outcome)
             finally:
                 # The watch often tells of a write before its answer does, so only now is it known
                 # which changes were the pass's own.
-                self._queue.finish(work.key, caused=cluster.written)
+                if self._queue.finish(work.key, cluster.written, resume):
+                    self._unsorted.add(work.key)
 
-    def _attempt(self, cluster: Cluster, key: Key) -> Outcome:
+    def _run(self, cluster: Cluster, key: Key, turn: Turn) -> Outcome:
+        return run_pass(self._reconciler, cluster, key, turn, self._events)
+
+    def _attempt(self, cluster: Cluster, key: Key, turn: Turn) -> Outcome:
         # Armed first, so that a deadline which falls during the pass starts another.
         self._arm_deadline(key, cluster.cache.get(self._reconciler.kind, *key))
         try:
-            return run_pass(self._reconciler, cluster, key)
+            return self._run(cluster, key, turn)
         except (StaleError, NotFoundError):
             return retry("", "the object changed during the pass")
         except GrantkeeperError as error:
@@ -195,7 +235,7 @@ class Loop:
         failed = outcome.failed and bool(outcome.reason)
         if failed and outcome.state is State.RETRY:
             metrics.errors.inc()
-        again = outcome.again_at or outcome.state is State.RETRY
+        again = outcome.again_at or outcome.is_partial or outcome.state is State.RETRY
         metrics.passes["error" if failed else "requeue_after" if again else "success"].inc()
         metrics.wait_time.observe(work.waited)
         metrics.work_time.observe(took)
@@ -207,3 +247,28 @@ class Loop:
             message=outcome.message,
             seconds=round(took, 4),
         )
+
+
+class Sweep(Loop):
+    """For a kind whose CRD is gone: it revokes what that kind's objects left, and no more."""
+
+    def _run(self, cluster: Cluster, key: Key, turn: Turn) -> Outcome:
+        return sweep_orphans(self._reconciler, cluster, key)
+
+
+def owners_of_children(reconciler: Reconciler, view: View) -> set[Key]:
+    marks = (
+        mark for kind in reconciler.owns for mark in view.store(kind).index_values(by_owner(kind))
+    )
+    return {
+        each.key for each in map(parse_owner, marks) if each and each.kind == reconciler.kind.name
+    }
+
+
+def _resumption(work: Work, outcome: Outcome) -> Priority | None:
+    """Where the rest of a pass waits. A revocation that failed is left to its retry."""
+    if not outcome.is_partial:
+        return None
+    if work.priority is Priority.REVOCATION:
+        return None if outcome.failed else Priority.CHANGE
+    return work.priority

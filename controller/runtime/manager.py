@@ -14,7 +14,7 @@ from common.kube.kinds import Kind
 from common.kube.reflector import Source
 from common.ownership import MANAGED_BY_LABEL, MANAGER
 from controller.runtime.cluster import Cluster
-from controller.runtime.loop import Loop
+from controller.runtime.loop import Loop, Sweep, owners_of_children
 from controller.runtime.reconciler import Reconciler
 
 LOCAL = "local"
@@ -80,18 +80,24 @@ class Manager:
 
     def _start_or_stop(self, reconciler: Reconciler) -> None:
         cache, name = self.cluster.cache, reconciler.name
-        served = all(map(cache.serves, (reconciler.kind, *reconciler.needs)))
-        if name in self._loops:
-            if not served:
-                self._loops.pop(name).stop()
-                _log.info("reconciler stopped", cluster=self.cluster.name, controller=name)
-        elif served and all(
-            map(cache.is_settled, (kinds.VALIDATING_CONFIGURATION, *reconciler.cached_kinds()))
-        ):
-            loop = Loop(reconciler, self.cluster)
+        wanted = self._loop_for(reconciler)
+        if name in self._loops and type(self._loops[name]) is not wanted:
+            self._loops.pop(name).stop()
+            _log.info("reconciler stopped", cluster=self.cluster.name, controller=name)
+        cached = (kinds.VALIDATING_CONFIGURATION, *reconciler.cached_kinds())
+        if wanted and name not in self._loops and all(map(cache.is_settled, cached)):
+            loop = wanted(reconciler, self.cluster)
             loop.start()
             self._loops[name] = loop
-            _log.info("reconciler started", cluster=self.cluster.name, controller=name)
+            started = "reconciler started" if wanted is Loop else "revoking for a deleted CRD"
+            _log.info(started, cluster=self.cluster.name, controller=name)
+
+    def _loop_for(self, reconciler: Reconciler) -> type[Loop] | None:
+        cache = self.cluster.cache
+        if all(map(cache.serves, (reconciler.kind, *reconciler.needs))):
+            return Loop
+        is_deleted = cache.lacks(kinds.CRD, "", reconciler.kind.resource)
+        return Sweep if is_deleted and owners_of_children(reconciler, cache) else None
 
 
 def _source(kind: Kind) -> Source:

@@ -24,6 +24,8 @@ class Outcome:
     """Must be the same on each pass over the same state, or it would cost a write each time."""
     ready: bool = False
     again_at: datetime | None = None
+    is_partial: bool = False
+    """Whether grants were left for the next pass."""
 
     @property
     def failed(self) -> bool:

@@ -119,7 +119,7 @@ class Reconciler(ABC):
         return self.settings.watch_filter in (None, shard_of(obj))
 
     def is_revoking(self, obj: Obj) -> bool:
-        """Whether a pass over the object would take access away, and so goes first."""
+        """Whether the object is to hold nothing. The runtime finds lesser revocations itself."""
         return is_terminating(obj)
 
     def deadline(self, obj: Obj) -> datetime | None:

@@ -1,3 +1,5 @@
+from itertools import chain
+
 import pytest
 
 from common.backoff import backoff
@@ -98,3 +100,87 @@ def test_a_closed_queue_hands_out_nothing(queue):
 @pytest.mark.parametrize(("failures", "full"), [(1, 1), (4, 8), (10**6, 60)])
 def test_backoff_doubles_up_to_its_limit(failures, full):
     assert 0.8 * full <= backoff(failures, first=1, longest=60) <= full
+
+
+def keys(namespace, count):
+    return [Key(namespace, f"user-{number}") for number in range(count)]
+
+
+def filled(granters, *groups, priority=Priority.CHANGE):
+    queue = WorkQueue(granters)
+    for key in chain(*groups):
+        queue.add(key, priority)
+    return queue
+
+
+def take_all(queue):
+    """What starts while nothing ends."""
+    return [work.key for work in iter(lambda: queue.take(wait=False), None)]
+
+
+def test_namespaces_take_turns():
+    many, few = keys("many", 4), keys("few", 2)
+    assert drain(filled(8, many, few)) == [many[0], few[0], many[1], few[1], many[2], many[3]]
+
+
+@pytest.mark.parametrize("priority", Priority)
+def test_one_namespace_gets_half_of_the_workers(priority):
+    queue = filled(8, keys("many", 20), priority=priority)
+    assert take_all(queue) == keys("many", 4)
+    queue.add(A, priority)
+    assert take_all(queue) == [A]
+
+
+def test_the_last_worker_takes_only_revocations_and_may_not_grant():
+    queue = filled(2, keys("one", 3), keys("two", 3))
+    first, _ = take_all(queue)
+    queue.add(A, Priority.REVOCATION)
+    assert take_all(queue) == [A]
+    assert not queue.may_grant(A)
+    assert queue.may_grant(first)
+
+
+def test_a_revocation_goes_on_to_grant_when_that_keeps_nobody_waiting():
+    queue = filled(2, [A, B], priority=Priority.REVOCATION)
+    queue.take()
+    assert not queue.may_grant(A)
+    queue.take()
+    assert queue.may_grant(A)
+
+
+def test_grants_stop_for_a_revocation_that_finds_no_worker():
+    queue = filled(1, [A])
+    queue.take()
+    queue.add(B, Priority.REVOCATION)
+    assert queue.may_grant(A)
+    queue.take()
+    queue.add(C, Priority.REVOCATION)
+    assert not queue.may_grant(A)
+
+
+def test_the_rest_of_a_short_pass_is_next_in_its_namespace():
+    queue = filled(1, [A, B, C])
+    queue.take()
+    queue.finish(A, resume=Priority.CHANGE)
+    assert drain(queue) == [A, B, C]
+
+
+def test_a_long_pass_makes_way_for_new_work_but_not_for_its_like():
+    queue = filled(1, [A])
+    queue.take()
+    assert queue.may_grant(A, is_long=True)
+    queue.add(B)
+    assert queue.may_grant(A)
+    assert not queue.may_grant(A, is_long=True)
+    queue.finish(A, resume=Priority.CHANGE)
+    assert take_all(queue) == [B]
+    assert queue.may_grant(B, is_long=True)
+
+
+def test_only_a_waiting_key_is_promoted():
+    queue = filled(1, [A, B, C])
+    queue.take()
+    for key in (A, C, Key("ns", "never-queued")):
+        queue.promote(key)
+    queue.finish(A)
+    assert drain(queue) == [C, B]

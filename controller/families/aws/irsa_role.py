@@ -62,8 +62,8 @@ class RoleKeeper:
         if role is None:
             return Synced()
         changes = plan(role, _sparing(wanted, role, run), provider, trusted)
-        report, may_grant = partial(self._report, run), run.children.may_grant
-        progress = roles.change(role, changes, report, may_grant=may_grant)
+        report = partial(self._report, run)
+        progress = roles.change(role, changes, report, may_grant=lambda: run.children.may_grant)
         if progress.withheld:
             run.children.withhold()
         if progress.failures or progress.withheld:

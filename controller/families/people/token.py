@@ -61,6 +61,8 @@ def keep_fresh(run: Run, account: Obj, ttl: timedelta) -> datetime | None:
     if secret is None:
         return None
     if not run.children.may_grant:
+        if run.children.is_interrupted:
+            return None
         # Renewal is no new grant, but a first token or a longer one is.
         granted = _recorded_ttl(secret)
         if granted is None or granted < ttl:

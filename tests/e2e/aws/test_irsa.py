@@ -101,7 +101,7 @@ def test_what_is_dropped_from_the_spec_is_revoked(kubectl, namespace, iam, role)
     assert iam.subjects(role) == {f"{namespace}:app"}
     assert kubectl.within(other).find("sa", "app") is None
     detached = f"Detached arn:aws:iam::aws:policy/{SQS_READ}"
-    eventually(lambda: detached in [event["message"] for event in kubectl.events("irsa", "app")])
+    eventually(lambda: any(detached in event["message"] for event in kubectl.events("irsa", "app")))
 
 
 def test_a_role_that_is_not_ours_survives_create_edit_and_delete(kubectl, iam, role):

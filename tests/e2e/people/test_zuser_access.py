@@ -26,17 +26,17 @@ def test_every_kind_of_grant_reaches_the_account_and_the_person(api, kubectl, na
     assert kubectl("get", "zusers").stdout.split()[:3] == ["NAME", "READY", "REASON"]
 
 
-def test_a_demotion_replaces_the_binding_with_one_event_each(kubectl, namespace):
+def test_a_demotion_replaces_the_binding_with_one_event_for_the_pass(kubectl, namespace):
     kubectl.apply(zuser(roles=[EDIT], tokenTTL="0"))
     kubectl.wait_ready("zuser", "ci")
     kubectl.apply(zuser(roles=[VIEW], tokenTTL="0"))
     kubectl.wait_ready("zuser", "ci")
     assert held(kubectl) == {("view", namespace)}
-    told = eventually(lambda: len(events := kubectl.events("zuser", "ci")) >= 3 and events)
-    assert [(event["reason"], event["message"].split()[1]) for event in told] == [
-        ("Granted", '"edit"'),
-        ("Revoked", '"edit"'),
-        ("Granted", '"view"'),
+    told = eventually(lambda: len(events := kubectl.events("zuser", "ci")) >= 2 and events)
+    edit, view = (f'ClusterRole "{role}" in namespace "{namespace}"' for role in ("edit", "view"))
+    assert [(event["reason"], event["message"]) for event in told] == [
+        ("Granted", edit),
+        ("Revoked", f"{edit}. Granted: {view}"),
     ]
 
 

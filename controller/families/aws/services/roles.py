@@ -67,12 +67,17 @@ class Roles:
         return replace(role, tags={**role.tags, **mark.tags})
 
     def change(
-        self, role: Role, changes: Iterable[Change], report: Report, *, may_grant: bool
+        self,
+        role: Role,
+        changes: Iterable[Change],
+        report: Report,
+        *,
+        may_grant: Callable[[], bool],
     ) -> Progress:
         """One revocation or grant that fails holds up no other. Limits move strictly in turn."""
         progress, last_open = Progress(), Stage.GRANT
         for change in changes:
-            if change.stage is not Stage.REVOKE and not may_grant:
+            if change.stage is not Stage.REVOKE and not may_grant():
                 progress.withheld = True
             elif change.stage <= last_open:
                 try:
@@ -86,7 +91,7 @@ class Roles:
 
     def delete(self, role: Role, report: Report) -> None:
         changes = plan_emptying(self.with_policies(role))
-        failures = self.change(role, changes, report, may_grant=True).failures
+        failures = self.change(role, changes, report, may_grant=lambda: True).failures
         try:
             self._iam.call("delete_role", RoleName=role.name)
         except AwsError as error:
