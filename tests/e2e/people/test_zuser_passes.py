@@ -5,7 +5,9 @@ from functools import partial
 
 import pytest
 
+from common.families.people.models import ZUSER
 from common.install import WEBHOOK_CONFIGURATION
+from common.kube.errors import NotServedError
 from common.kube.objects import Key
 from common.settings import ControllerSettings
 from controller.families.people.zuser import ZUserReconciler
@@ -14,7 +16,7 @@ from controller.runtime.outcome import State
 from tests.support.kubectl import condition
 from tests.support.passes import cached_cluster, leading, one_pass
 from tests.support.waiting import eventually
-from tests.support.zelda import held, token_in, token_secret, zgroup, zuser
+from tests.support.zelda import held, owned, token_in, token_secret, zgroup, zuser
 
 RECONCILER = ZUserReconciler(ControllerSettings())
 VIEW, EDIT = {"name": "view"}, {"name": "edit"}
@@ -184,3 +186,31 @@ def test_a_pass_is_not_repeated_for_its_own_writes(sandbox, kubectl, namespace):
         kubectl("wait", "zusers", "--all", "--for=condition=Ready")
         eventually(manager.is_idle)
     assert sorted(key.name for key in passes if key.namespace == namespace) == list("abcde")
+
+
+def test_access_is_revoked_once_the_crd_is_gone_and_not_before(sandbox, kubectl, namespace):
+    crd = "zusers.zelda.io"
+
+    def set_served(served):
+        patch = [{"op": "replace", "path": "/spec/versions/0/served", "value": served}]
+        kubectl.patch("crd", crd, patch)
+
+    kubectl.apply(*(zuser(name, clusterRoles=["view"]) for name in ("ci", "kept")))
+    for name in ("ci", "kept"):
+        one_pass(sandbox, RECONCILER, namespace, name)
+    [kept] = (each["metadata"]["name"] for each in owned(kubectl, "clusterrolebindings", "kept"))
+    kubectl("annotate", "clusterrolebinding", kept, "grantkeeper.dev/owner-")
+
+    set_served(False)
+    try:
+        eventually(lambda: not kubectl("get", "--raw", ZUSER.path(), check=False).ok)
+        with pytest.raises(NotServedError):
+            one_pass(sandbox, RECONCILER, namespace, "ci")
+    finally:
+        set_served(True)
+    eventually(lambda: kubectl.get("zuser", "ci"))
+    assert held(kubectl) == {("view", None)}
+
+    with sandbox.swapped_crds(without=[crd], restart=False), leading(sandbox, RECONCILER):
+        assert held(kubectl) == set()
+    kubectl.delete("clusterrolebinding", kept)
