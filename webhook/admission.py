@@ -7,11 +7,15 @@ from contextlib import suppress
 from dataclasses import replace
 
 from common import catalog
+from common.definition import Declaration
+from common.entitlements import Ref, State
 from common.findings import Finding, InvalidObjectError
-from common.kube.kinds import Kind
+from common.kube.kinds import ROLE_BINDING, Kind
 from common.kube.objects import Obj
+from common.kube.view import Unconfirmed
 from common.settings import WebhookSettings
 from webhook.rule import Check, Context, Operation, Request, Rule
+from webhook.warnings import MANY_BINDINGS, warn_about_size
 
 RULES: tuple[Rule, ...] = catalog.collect("webhook", "RULES")
 """The webhook configurations are generated from these too."""
@@ -47,9 +51,28 @@ class Admission:
         if request.operation is Operation.DELETE:
             return _run(rule.on_delete, request, context)
         findings = _without_old_faults(rule.validate, request, context)
+        findings += warn_about_size(_count_bindings(rule, request, context))
         # A spec that the guard cannot read is refused even if it is no worse than before.
         findings += _run(rule.guard, request, context)
         return list(dict.fromkeys(findings))
+
+
+def _count_bindings(rule: Rule, request: Request, context: Context) -> int:
+    """By what is at hand, and no further than a warning needs."""
+    grants = rule.definition.grants
+    bindings: set[Ref] = set()
+    # A spec that asks for bindings has granting fields, and a guard that reads bindings.
+    if not (grants and rule.definition.granting_fields and ROLE_BINDING in rule.reads):
+        return 0
+    metadata = {**request.obj["metadata"], "namespace": request.namespace, "name": request.name}
+    obj, view = {**request.obj, "metadata": metadata}, Unconfirmed(context.view)
+    with suppress(InvalidObjectError):
+        for each in grants(Declaration(obj, request.spec, view, context.now, context.settings)):
+            if each.binding and each.state is State.ACTIVE:
+                bindings.add(each.binding)
+            if len(bindings) > MANY_BINDINGS:
+                break
+    return len(bindings)
 
 
 def _run(check: Check | None, request: Request, context: Context) -> list[Finding]:

@@ -7,6 +7,8 @@ from common.kube.kinds import Kind
 from common.kube.view import View
 from common.text import did_you_mean, quote
 
+MANY_BINDINGS = 1000
+
 
 def warn_if_missing(
     view: View, field: str, kind: Kind, namespace: str, name: str
@@ -22,3 +24,12 @@ def warn_about_duplicates(field: str, entries: Sequence[object]) -> Iterator[Fin
     for position, entry in enumerate(entries):
         if (first := entries.index(entry)) < position:
             yield warning(f"{field}[{position}]", f"repeats entry {first}", "remove one of them")
+
+
+def warn_about_size(bindings: int) -> Iterator[Finding]:
+    if bindings > MANY_BINDINGS:
+        yield warning(
+            "spec",
+            f"this makes over {MANY_BINDINGS:,} bindings, which are slow to grant and to revoke",
+            "narrow it, or grant cluster-wide what is meant for every namespace",
+        )

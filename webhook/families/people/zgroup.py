@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from common.families.people.grants import MEMBERS
+from common.families.people.grants import MEMBERS, grants_in
 from common.families.people.models import ZUSER, ZGroupSpec
 from common.families.people.validity import check_group
 from common.families.people.zgroup import DEFINITION
@@ -12,7 +12,7 @@ from common.text import count, enumerate_some, quote
 from webhook.families.people import grant_lists
 from webhook.families.people.guard import guard_group
 from webhook.rule import Context, Request, Rule
-from webhook.warnings import warn_about_duplicates
+from webhook.warnings import warn_about_duplicates, warn_about_size
 
 
 def _validate(request: Request[ZGroupSpec], context: Context) -> Iterator[Finding]:
@@ -20,6 +20,9 @@ def _validate(request: Request[ZGroupSpec], context: Context) -> Iterator[Findin
     yield from check_group(spec)
     yield from grant_lists.warn_about_grants(spec, request.namespace, context.view)
     yield from warn_about_duplicates("spec.secrets", spec.secrets)
+    members = len(context.view.find_keys(MEMBERS, str(request.key)))
+    grants = set(grants_in(spec, request.namespace, context.view))
+    yield from warn_about_size(len(grants) * max(members, 1))
     if field := grant_lists.cluster_admin_field(spec):
         yield warning(
             field,
