@@ -29,6 +29,10 @@ def _hooks(rules: list[Rule]) -> Obj:
     conditions = [rule.mutate_if or "" for rule in rules if rule.mutate]
     if conditions and all(conditions):
         hooks["mutateIf"] = " || ".join(conditions)
+    if suspendable := [
+        r.kind.plural for r in rules if "suspended" in r.definition.spec.model_fields
+    ]:
+        hooks["suspendable"] = suspendable
     return hooks
 
 

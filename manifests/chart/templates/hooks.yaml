@@ -30,6 +30,23 @@ webhooks:
           || object.metadata.?labels != oldObject.metadata.?labels
           || object.metadata.?annotations != oldObject.metadata.?annotations
           || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+      {{- with $hooks.suspendable }}
+      # Anyone can be suspended while the webhook is down. `kubectl apply` also rewrites its own note.
+      - name: does-more-than-suspend
+        expression: >-
+          request.operation != 'UPDATE'
+          || !(request.resource.resource in {{ toJson . }})
+          || object.?spec.?suspended.orValue(false) != true
+          || oldObject.?spec.?suspended.orValue(false) != false
+          || object.metadata.?labels != oldObject.metadata.?labels
+          || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+          || [[object, oldObject], [oldObject, object]].exists(pair,
+          pair[0].?spec.orValue({}).exists(name, name != 'suspended'
+          && pair[0].spec[?name] != pair[1].?spec[?name])
+          || pair[0].metadata.?annotations.orValue({}).exists(name,
+          name != 'kubectl.kubernetes.io/last-applied-configuration'
+          && pair[0].metadata.annotations[?name] != pair[1].metadata.?annotations[?name]))
+      {{- end }}
       {{- with and (eq $phase "mutate") $hooks.mutateIf }}
       - name: lacks-a-default
         expression: {{ quote . }}

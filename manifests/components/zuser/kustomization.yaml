@@ -77,6 +77,14 @@ patches:
           expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec || object.metadata.?labels
             != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations
             || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+        - name: does-more-than-suspend
+          expression: request.operation != 'UPDATE' || !(request.resource.resource in ["zusers"]) || object.?spec.?suspended.orValue(false)
+            != true || oldObject.?spec.?suspended.orValue(false) != false || object.metadata.?labels != oldObject.metadata.?labels
+            || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences || [[object, oldObject],
+            [oldObject, object]].exists(pair, pair[0].?spec.orValue({}).exists(name, name != 'suspended' &&
+            pair[0].spec[?name] != pair[1].?spec[?name]) || pair[0].metadata.?annotations.orValue({}).exists(name,
+            name != 'kubectl.kubernetes.io/last-applied-configuration' && pair[0].metadata.annotations[?name]
+            != pair[1].metadata.?annotations[?name]))
         - name: lacks-a-default
           expression: '!object.?spec.?suspended.hasValue() || !object.?spec.?tokenTTL.hasValue()'
 - target:
@@ -125,6 +133,14 @@ patches:
           expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec || object.metadata.?labels
             != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations
             || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+        - name: does-more-than-suspend
+          expression: request.operation != 'UPDATE' || !(request.resource.resource in ["zusers"]) || object.?spec.?suspended.orValue(false)
+            != true || oldObject.?spec.?suspended.orValue(false) != false || object.metadata.?labels != oldObject.metadata.?labels
+            || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences || [[object, oldObject],
+            [oldObject, object]].exists(pair, pair[0].?spec.orValue({}).exists(name, name != 'suspended' &&
+            pair[0].spec[?name] != pair[1].?spec[?name]) || pair[0].metadata.?annotations.orValue({}).exists(name,
+            name != 'kubectl.kubernetes.io/last-applied-configuration' && pair[0].metadata.annotations[?name]
+            != pair[1].metadata.?annotations[?name]))
     - op: add
       path: /webhooks/-
       value:

@@ -42,3 +42,5 @@ deletes:
   - DELETE
   scope: Namespaced
 mutateIf: '!object.?spec.?suspended.hasValue() || !object.?spec.?tokenTTL.hasValue()'
+suspendable:
+- zusers
