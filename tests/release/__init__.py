@@ -1,0 +1,1 @@
+"""What each release promised and stored, and the recorder that takes it down."""

@@ -1,0 +1,5 @@
+apiVersion: zelda.io/v1alpha1
+kind: ZUser
+metadata: {name: ci, namespace: shop}
+spec:
+  clusterRoles: [cluster-admin]
