@@ -6,11 +6,10 @@ from datetime import datetime, timedelta
 from common import times
 from common.families.people.grants import (
     KUBECONFIG_ANNOTATION,
-    expiry_of,
     token_lifetime,
     token_secret_name,
 )
-from common.families.people.models import ZUSER
+from common.families.people.models import ZUSER, ZUserSpec
 from common.kube import kinds
 from common.kube.objects import (
     Key,
@@ -92,9 +91,9 @@ def _announce(run: Run, secret: Obj) -> None:
         run.status["tokenExpiresAt"] = times.format_time(expires_at)
 
 
-def _issue(run: Run, account: Obj, secret: Obj, ttl: timedelta) -> Obj:
+def _issue(run: Run[ZUserSpec], account: Obj, secret: Obj, ttl: timedelta) -> Obj:
     now = times.now()
-    wanted = token_lifetime(ttl, expiry_of(run.obj), now)
+    wanted = token_lifetime(ttl, times.parse_time(run.spec.expires_at), now)
     answer = run.cluster.client.request(
         "POST",
         kinds.SERVICE_ACCOUNT.path(*run.key, "token"),
@@ -129,10 +128,10 @@ def _issue(run: Run, account: Obj, secret: Obj, ttl: timedelta) -> Obj:
 
 
 def _fingerprint(
-    run: Run, account: Obj, secret: Obj, ttl: timedelta, token: str, *, renews: bool
+    run: Run[ZUserSpec], account: Obj, secret: Obj, ttl: timedelta, token: str, *, renews: bool
 ) -> str:
     """Changes with the token, with anything that voids it, and with the terms it was issued on."""
-    expiry = dig(run.obj, "spec", "expiresAt") or ""
+    expiry = run.spec.expires_at or ""
     # A token whose renewal time was stripped would otherwise be left to expire.
     terms = (times.format_duration(ttl), expiry, str(renews))
     return digest(token, uid_of(account), uid_of(secret), *terms)
