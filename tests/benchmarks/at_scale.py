@@ -4,14 +4,13 @@ import re
 import time
 from functools import partial
 
-from common.families.people.models import ZGROUP, ZUSER
+from common.families.people.models import ZGROUP
 from common.kube import kinds
 from common.kube.objects import new_object
-from common.ownership import OWNER_ANNOTATION
 from common.rbac.bindings import Grant, binding, user_subject
 from tests.benchmarks import rig
 from tests.benchmarks.population import user
-from tests.benchmarks.rig import Figure, note, summary
+from tests.benchmarks.rig import Figure, note
 from tests.support.observe import metric
 from tests.support.waiting import eventually
 
@@ -39,33 +38,6 @@ def _passes_once_idle(sandbox, at_least):
     return eventually(final, 300)
 
 
-def suspension(sandbox, client, race):
-    """Suspend the first users to become Ready, while all the others still wait."""
-    eventually(lambda: len(race.ready) >= 20, 300)
-    queued, delays = _of_zusers(sandbox, "workqueue_depth"), []
-    for key in list(race.ready)[:5]:
-        held = [
-            (kind, each["metadata"]["name"])
-            for kind in (kinds.ROLE_BINDING, kinds.SECRET)
-            for each in client.list(kind, key.namespace)
-            if each["metadata"].get("annotations", {}).get(OWNER_ANNOTATION) == f"ZUser/{key}"
-        ]
-        assert len(held) == 2, held
-        stored = client.get(ZUSER, *key)
-        started = time.perf_counter()
-        client.patch(ZUSER, stored, {"spec": {"suspended": True}})
-        while any(client.get(kind, key.namespace, name) for kind, name in held):
-            assert time.perf_counter() - started < 300
-            time.sleep(0.005)
-        delays.append((time.perf_counter() - started) * 1000)
-    return Figure(
-        f"Suspending one ZUser while {queued:,} are queued",
-        f"binding and token gone after {summary(delays, ' ms')}",
-        "within 1 s",
-        max(delays) <= 1000,
-    )
-
-
 def proportion(sandbox, client):
     home, selector = "team-000", {"matchLabels": {"stage": "new"}}
     passes = _passes_once_idle(sandbox, 1)
@@ -91,7 +63,7 @@ def proportion(sandbox, client):
     )
 
 
-def webhook_memory(sandbox, client):
+def webhook_memory(sandbox, client, size):
     """Once after following the whole run, and once after a start that lists it all."""
     grants = [Grant("ClusterRole", role, "team-000") for role in ("admin", "grantkeeper-tenant")]
     rig.create_all(client, [binding(each.role, each, [user_subject("tenant")]) for each in grants])
@@ -104,10 +76,10 @@ def webhook_memory(sandbox, client):
         eventually(partial(sandbox.kubectl.create, asked, flags=flags))
         peaks.append(rig.peak_megabytes(sandbox.webhook))
     peak = max(peaks)
-    return Figure("Webhook peak memory at 10,000", f"{peak:.0f} MB", "250 MB", peak <= 250)
+    return Figure(f"Webhook peak memory at {size:,}", f"{peak:.0f} MB", "250 MB", peak <= 250)
 
 
-def _writes(sandbox):
+def writes(sandbox):
     """By the API server's own count, from any client."""
     counted = _WRITE.findall(sandbox.kubectl("get", "--raw", "/metrics").stdout)
     assert counted
@@ -117,10 +89,10 @@ def _writes(sandbox):
 
 def rest(sandbox, client, size, idle_seconds):
     sandbox.controller.stop()
-    before, started = _writes(sandbox), time.perf_counter()
+    before, started = writes(sandbox), time.perf_counter()
     sandbox.controller.start()
     _passes_once_idle(sandbox, size)
-    took, restarted = time.perf_counter() - started, _writes(sandbox)
+    took, restarted = time.perf_counter() - started, writes(sandbox)
     peak = rig.peak_megabytes(sandbox.controller)
     yield Figure(
         f"Restart with {size:,} converged",
@@ -133,10 +105,10 @@ def rest(sandbox, client, size, idle_seconds):
     used = [rig.cpu_seconds(each) for each in pair]
     time.sleep(idle_seconds)
     load = [(rig.cpu_seconds(p) - u) / idle_seconds for p, u in zip(pair, used, strict=True)]
-    writes = _writes(sandbox) - restarted
+    written = writes(sandbox) - restarted
     yield Figure(
         f"{idle_seconds} idle seconds with {size:,} converged",
-        f"{writes} writes; CPU {load[0]:.2%} for the controller, {load[1]:.2%} for the webhook",
+        f"{written} writes; CPU {load[0]:.2%} for the controller, {load[1]:.2%} for the webhook",
         "no write but the Lease; CPU under 2%",
-        writes == 0 and max(load) < 0.02,
+        written == 0 and max(load) < 0.02,
     )

@@ -6,11 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
-from tests.benchmarks import at_scale, rig
+from tests.benchmarks import at_scale, revocation, rig
 from tests.benchmarks.population import Race, store_users
 from tests.benchmarks.rig import Figure, note, summary
-
-SMALL, MEDIUM, LARGE = 1_000, 3_000, 10_000
 
 
 @contextmanager
@@ -65,51 +63,57 @@ def _race(results, name, size, unrelated=0):
             results.add(name, size, race.finish(), process, meter)
 
 
-def side_by_side(results, runs):
+def side_by_side(results, runs, sizes):
+    small = sizes.small
     for _ in range(runs):
         for name in CONTENDERS:
-            _race(results, name, SMALL)
+            _race(results, name, small)
     for name in CONTENDERS:
-        results.note_cpu(name, SMALL)
-    ours, floor = (results.median(name, SMALL) for name in ("grantkeeper", "floor"))
-    seconds = {name: summary(results.seconds[name, SMALL], " s", 1) for name in CONTENDERS}
-    measure = f"{SMALL:,} ZUsers, from controller start to all Ready"
+        results.note_cpu(name, small)
+    ours, floor = (results.median(name, small) for name in ("grantkeeper", "floor"))
+    seconds = {name: summary(results.seconds[name, small], " s", 1) for name in CONTENDERS}
+    measure = f"{small:,} ZUsers, from controller start to all Ready"
     yield Figure(
         measure,
         f"{ours / floor:.2f} times the floor: {seconds['grantkeeper']} against {seconds['floor']}",
-        "at most 1.5 times the floor",
-        ours <= 1.5 * floor,
+        "at most 1.2 times the floor",
+        ours <= 1.2 * floor,
     )
     for name in ("kopf", "kopf with our client"):
-        ratio = results.median(name, SMALL) / ours
+        ratio = results.median(name, small) / ours
         result = f"{ratio:.2f} times as fast: kopf took {seconds[name]}"
         yield Figure(f"The same, beside {name}", result, "2 times as fast", ratio >= 2)
-    yield results.memory(SMALL, 120)
+    yield results.memory(small, 120)
 
 
-def scaling(results, runs, idle_seconds):
-    while len(results.seconds["grantkeeper", SMALL]) < runs:
-        _race(results, "grantkeeper", SMALL)
-    for _ in range(runs):
-        _race(results, "grantkeeper", MEDIUM, unrelated=MEDIUM)
+def scaling(results, runs, sizes, idle_seconds):
+    small, large = sizes.small, sizes.large
+    while len(results.seconds["grantkeeper", small]) < runs:
+        _race(results, "grantkeeper", small)
     for _ in range(runs - 1):
-        _race(results, "grantkeeper", LARGE, unrelated=LARGE)
+        _race(results, "grantkeeper", large, unrelated=large)
     with rig.cluster() as (sandbox, client), ThreadPoolExecutor(1) as beside:
-        store_users(client, LARGE, unrelated=LARGE)
-        meter, race = rig.CpuMeter(sandbox), Race(client, LARGE)
+        bindings = revocation.prepare(sandbox, client)
+        store_users(client, large, unrelated=large)
+        meter, race = rig.CpuMeter(sandbox), Race(client, large)
         with _controller(sandbox) as controller:
-            suspension = beside.submit(at_scale.suspension, sandbox, client, race)
-            results.add("grantkeeper", LARGE, race.finish(), controller, meter)
-        results.note_cpu("grantkeeper", LARGE)
-        ratio = results.median("grantkeeper", LARGE) / results.median("grantkeeper", SMALL)
+            revoked = beside.submit(revocation.measure, sandbox, client, race, bindings)
+            results.add("grantkeeper", large, race.finish(), controller, meter)
+        results.note_cpu("grantkeeper", large)
+        ratio = results.median("grantkeeper", large) / results.median("grantkeeper", small)
         yield Figure(
-            f"{LARGE:,} ZUsers, beside {LARGE:,} unrelated Secrets and as many RoleBindings",
-            f"{ratio:.1f} times: {summary(results.seconds['grantkeeper', LARGE], ' s')}",
-            f"at most 12 times the time for {SMALL:,}",
+            f"{large:,} ZUsers, beside {large:,} unrelated Secrets and as many RoleBindings",
+            f"{ratio:.1f} times: {summary(results.seconds['grantkeeper', large], ' s')}",
+            f"at most 12 times the time for {small:,}",
             ratio <= 12,
         )
-        yield results.memory(LARGE, 300)
-        yield suspension.result()
+        yield results.memory(large, 300)
+        yield from revoked.result()
         yield at_scale.proportion(sandbox, client)
-        yield at_scale.webhook_memory(sandbox, client)
-        yield from at_scale.rest(sandbox, client, LARGE, idle_seconds)
+        yield at_scale.webhook_memory(sandbox, client, large)
+        yield from at_scale.rest(sandbox, client, large, idle_seconds)
+
+
+def between(results, sizes):
+    """One more point for the plot. No target depends on it."""
+    _race(results, "grantkeeper", sizes.medium, unrelated=sizes.medium)

@@ -1,4 +1,4 @@
-"""The floor: eight threads that make the controller's nine writes for each ZUser, and no more."""
+"""The floor: eight threads that make the controller's writes for each ZUser, and no more."""
 
 import signal
 from concurrent.futures import ThreadPoolExecutor

@@ -70,7 +70,7 @@ class OfficialApi:
 
 
 def provision(api, namespace, name, uid):
-    """The account, binding, token and two Events. Returns the status to store."""
+    """The account, binding, token and Event. Returns the status to store."""
     token_name = f"{name}-token"
     owner = {"apiVersion": "zelda.io/v1alpha1", "kind": "ZUser", "name": name, "uid": uid}
     marks = {
@@ -89,9 +89,8 @@ def provision(api, namespace, name, uid):
     secret = {"apiVersion": "v1", "kind": "Secret", "name": token_name}
     token = api.issue_token(namespace, name, {"spec": {"audiences": [], "boundObjectRef": secret}})
     api.patch_secret(namespace, token_name, {"data": {"token": b64encode(token.encode()).decode()}})
-    for reason in ("Granted", "TokenIssued"):
-        event = {"involvedObject": {**owner, "namespace": namespace}, "reason": reason}
-        api.create("events", namespace, {"metadata": {"generateName": f"{name}."}, **event})
+    event = {"involvedObject": {**owner, "namespace": namespace}, "reason": "Granted"}
+    api.create("events", namespace, {"metadata": {"generateName": f"{name}."}, **event})
     ready = {"type": "Ready", "status": "True", "reason": "Reconciled", "message": ""}
     conditions = [{**ready, "lastTransitionTime": "2030-01-01T00:00:00Z"}]
     return {"observedGeneration": 1, "token": token_name, "conditions": conditions}
