@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from common.errors import UsageError
-from common.settings import ConsumerScope, Family, Gate, LogFormat, LogLevel, Settings
+from common.settings import KNOWN_GATES, ConsumerScope, Family, Gate, LogFormat, LogLevel, Settings
 from common.text import did_you_mean, quote, split
 from common.times import parse_duration
 
@@ -148,14 +148,14 @@ def _parse_families(text: str) -> frozenset[Family]:
 
 
 def _parse_gates(text: str) -> frozenset[Gate]:
-    gates = set(_DEFAULTS.gates)
+    is_on: dict[str, bool] = dict.fromkeys(_DEFAULTS.gates, True)
     for item in split(text):
         name, _, value = (part.strip() for part in item.partition("="))
-        gate = Gate(_one_of("--feature-gates", name, Gate))
+        _one_of("--feature-gates", name, KNOWN_GATES)
         if value.lower() not in ("true", "false"):
-            raise UsageError(f"--feature-gates: write {gate}=true or {gate}=false")
-        (gates.add if value.lower() == "true" else gates.discard)(gate)
-    return frozenset(gates)
+            raise UsageError(f"--feature-gates: write {name}=true or {name}=false")
+        is_on[name] = value.lower() == "true"
+    return frozenset(gate for gate in Gate if is_on.get(gate))
 
 
 def parse_duration_flag(flag: str, text: str, *, least: timedelta = timedelta(0)) -> timedelta:

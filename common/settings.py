@@ -28,6 +28,32 @@ class Gate(StrEnum):
     RUNTIME_SDK = "RuntimeSDK"
 
 
+KNOWN_GATES = (
+    *Gate,
+    # Those that change nothing here, so that Cluster API's own list can be passed as it is.
+    "ClusterClassInlineTemplates",
+    "InPlaceUpdates",
+    "KubeadmBootstrapFormatIgnition",
+    "MachinePool",
+    "MachineSetPreflightChecks",
+    "MachineTaintPropagation",
+    "MachineWaitForVolumeDetachConsiderVolumeAttachments",
+    "PriorityQueue",
+    "ReconcilerRateLimiting",
+    # And its AWS provider's.
+    "AlternativeGCStrategy",
+    "BootstrapFormatIgnition",
+    "EKSAllowAddRoles",
+    "EKSEnableIAM",
+    "EKSFargate",
+    "EventBridgeInstanceState",
+    "ExternalResourceGC",
+    "MachinePoolMachines",
+    "ROSA",
+    "TagUnmanagedNetworkResources",
+)
+
+
 class ConsumerScope(StrEnum):
     """Where a kube-bind consumer may use what is exported to it."""
 

@@ -29,9 +29,11 @@ def _missing(definition: Definition) -> Diagnosis:
     kind = definition.kind
     if not definition.is_shared:
         return fault(f"CRD {kind.resource} is missing", REINSTALL)
+    group = kind.group.partition(".")[0]
     return warning(
         f"CRD {kind.resource} is missing, so no {kind.name} can be made",
-        f"run `kubectl create -k manifests/crds/{kind.group.partition('.')[0]}`, "
+        f"set the chart's crds.{group}=always, as Argo CD and `helm template` need, "
+        f"run `kubectl create -k manifests/crds/{group}`, "
         f"or switch the family {definition.family} off",
     )
 

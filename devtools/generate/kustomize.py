@@ -32,6 +32,7 @@ COMPONENTS: dict[str, dict[str, Any]] = {
     "cert-manager": {"certificates": {"source": "cert-manager"}},
     "client-ca": {"certificates": {"clientCAConfigMap": "grantkeeper-client-ca"}},
     "fleet": {"kubeBind": {"fleet": True}},
+    "signing-key": {"irsa": {"signingKey": "always"}},
     "service-monitor": {"monitoring": {"serviceMonitor": True}},
     "alerts": {"monitoring": {"alerts": True}},
     "dashboard": {"monitoring": {"dashboard": True}},
@@ -63,16 +64,16 @@ def generate(helm: Path, chart: Path) -> Files:
     files["base/kustomization.yaml"] = kustomization(
         ["../core", *_own_crds(chart)], Settings().families
     )
-    files["sandbox/kustomization.yaml"] = kustomization(["../core"], Family)
+    files["sandbox/kustomization.yaml"] = kustomization(["../core"], [*Family, "signing-key"])
     return files
 
 
-def kustomization(resources: Iterable[str], families: Iterable[Family] = ()) -> str:
+def kustomization(resources: Iterable[str], components: Iterable[str] = ()) -> str:
     body = {
         "apiVersion": "kustomize.config.k8s.io/v1beta1",
         "kind": "Kustomization",
         "resources": list(resources),
-        "components": [f"../components/{family}" for family in sorted(families)],
+        "components": [f"../components/{name}" for name in sorted(components)],
     }
     return yaml_file(_without_empty(body))
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from common.schemas import Schema
-from common.settings import ConsumerScope, Family, Gate
+from common.settings import KNOWN_GATES, ConsumerScope, Family
 from devtools.generate.files import Files
 
 PATH = "chart/values.schema.json"
@@ -26,7 +26,7 @@ def generate() -> Files:
 def _values() -> Schema:
     region = _empty_or("[a-z0-9-]+")
     object_name = _empty_or(rf"{_DNS_LABEL}(\.{_DNS_LABEL})*")
-    crd_mode = _one_of(("always", "auto", "never"))
+    mode = _one_of(("always", "auto", "never"))
     return _fields(
         image=_fields(
             repository={"type": "string", "minLength": 1},
@@ -36,12 +36,13 @@ def _values() -> Schema:
             pullSecrets=_MAPS,
         ),
         families=_each(Family, _BOOLEAN),
-        crds=_each(CRD_GROUPS, crd_mode),
-        featureGates=_each(Gate, _BOOLEAN),
+        crds=_each(CRD_GROUPS, mode),
+        featureGates=_each(KNOWN_GATES, _BOOLEAN),
         irsa=_fields(
             maxTrustPolicySize=_integer(1),
             maxManagedPolicies=_integer(1),
             clusterId=_TEXT,
+            signingKey=mode,
             resync={"type": "string", "pattern": "^([0-9]+[smh])+$"},
             pods=_fields(
                 failurePolicy=_one_of(("Ignore", "Fail")),

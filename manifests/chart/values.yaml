@@ -36,6 +36,9 @@ irsa:
   # Tags the roles of this cluster. Empty means the uid of kube-system.
   clusterId: ""
   resync: 10m
+  # A Role in kube-system, for an IRSASetup with generateSigningKey. GKE Autopilot denies it.
+  #   auto keeps the Role of an earlier release. `helm template` cannot look, so it renders none.
+  signingKey: auto  # or always, never
   pods:
     failurePolicy: Ignore
     defaultRegion: ""

@@ -76,7 +76,7 @@ spec:
               app.kubernetes.io/component: controller
       containers:
         - name: controller
-          image: "grantkeeper:0.1.0"
+          image: "grantkeeper:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
@@ -108,7 +108,7 @@ spec:
             - --namespace=grantkeeper-system
             - --workers=8
           env:
-            - {name: GRANTKEEPER_BIND_ADDRESS, value: "0.0.0.0"}
+            - {name: GRANTKEEPER_BIND_ADDRESS, value: "::"}
             - {name: GRANTKEEPER_METRICS_PORT, value: "8080"}
           ports:
             - {name: metrics, containerPort: 8080, protocol: TCP}

@@ -91,7 +91,7 @@ spec:
               app.kubernetes.io/component: webhook
       containers:
         - name: webhook
-          image: "grantkeeper:0.1.0"
+          image: "grantkeeper:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
@@ -122,7 +122,7 @@ spec:
             - --families=
             - --namespace=grantkeeper-system
           env:
-            - {name: GRANTKEEPER_BIND_ADDRESS, value: "0.0.0.0"}
+            - {name: GRANTKEEPER_BIND_ADDRESS, value: "::"}
             - {name: GRANTKEEPER_PORT, value: "9443"}
             - {name: GRANTKEEPER_METRICS_PORT, value: "8080"}
           ports:

@@ -8,4 +8,5 @@ components:
 - ../components/irsa
 - ../components/kube-bind
 - ../components/resource-sets
+- ../components/signing-key
 - ../components/zuser

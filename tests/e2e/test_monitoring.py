@@ -2,8 +2,11 @@
 
 import json
 import re
+import shutil
+import subprocess
 import threading
 import time
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from textwrap import dedent
 
@@ -84,14 +87,25 @@ def exporter(free_port):
 
 @pytest.fixture
 def prometheus(exporter, free_port, tmp_path):
-    """A function from a path of Prometheus's API to its answer."""
-    targets = [{"targets": [f"{LOOPBACK}:{exporter.server_port}"]}]
+    jobs = ("grantkeeper-webhook", "grantkeeper-controller", "apiserver")
+    targets = {job: (exporter.server_port, f"/{job}") for job in jobs}
+    with scraping(targets, free_port, tmp_path) as ask:
+        yield ask
+
+
+@contextmanager
+def scraping(targets, free_port, tmp_path):
+    """A function from a path of Prometheus's API to its answer. Each job has a port and a path."""
     config = {
         "global": {"scrape_interval": "500ms", "evaluation_interval": "200ms"},
         "rule_files": [str(ALERTS)],
         "scrape_configs": [
-            {"job_name": job, "metrics_path": f"/{job}", "static_configs": targets}
-            for job in ("grantkeeper-webhook", "grantkeeper-controller", "apiserver")
+            {
+                "job_name": job,
+                "metrics_path": path,
+                "static_configs": [{"targets": [f"{LOOPBACK}:{port}"]}],
+            }
+            for job, (port, path) in targets.items()
         ],
     }
     (tmp_path / "prometheus.yaml").write_text(json.dumps(config))
@@ -136,6 +150,25 @@ def test_each_alert_is_quiet_in_health_and_raised_by_its_fault(exporter, prometh
     eventually(lambda: raises({rule["alert"] for rule in RULES} - {"GrantkeeperWebhookDown"}))
     exporter.state = "down"
     eventually(lambda: raises({"GrantkeeperWebhookDown"}, only=False))
+
+
+def test_the_alerts_pass_promtools_rule_tests():
+    promtool = shutil.which("promtool") or pytest.skip("promtool is not on PATH")
+    cases = CHECKOUT / "tests" / "e2e" / "alert_cases.yaml"
+    done = subprocess.run([promtool, "test", "rules", cases], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_prometheus_scrapes_both_servers(sandbox, free_port, tmp_path):
+    servers = (sandbox.webhook, sandbox.controller)
+    targets = {f"grantkeeper-{each.name}": (each.metrics_port, "/metrics") for each in servers}
+    with scraping(targets, free_port, tmp_path) as ask:
+        for query in (
+            "sum(up) == 2",
+            "leader_election_master_status == 1",
+            "grantkeeper_certificate_expiry_timestamp_seconds > time()",
+        ):
+            eventually(lambda query=query: ask("query", query=query)["result"])
 
 
 def test_the_servers_export_every_metric_and_label_that_is_queried(sandbox, kubectl):

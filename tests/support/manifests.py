@@ -30,10 +30,10 @@ def kustomize(folder, text):
     return {(each["kind"], each["metadata"]["name"]): each for each in objects}
 
 
-def documented(heading, language="sh"):
-    """The code blocks of one section of docs/install.md."""
-    page = (CHECKOUT / "docs" / "install.md").read_text()
-    section = re.split(r"^#+ ", page.split(f"# {heading}\n")[1], flags=re.MULTILINE)[0]
+def documented(heading, language="sh", page="install"):
+    """The code blocks of one section of a page in docs."""
+    text = (CHECKOUT / "docs" / f"{page}.md").read_text()
+    section = re.split(r"^#+ ", text.split(f"# {heading}\n")[1], flags=re.MULTILINE)[0]
     return re.findall(rf"```{language}\n(.*?)```", section, re.DOTALL)
 
 

@@ -10,6 +10,7 @@ from common import catalog
 from common.definition import Provenance
 from common.errors import GrantkeeperError
 from common.kube import kinds
+from common.kube.objects import dig, namespace_of
 from common.settings import Family, Settings
 from devtools.generate.kustomize import COMPONENTS, CORE_VALUES
 from devtools.sandbox.crds import MANIFESTS
@@ -143,3 +144,39 @@ def test_a_render_that_cannot_see_the_cluster_has_no_crd_of_another_project(ever
 def test_bad_values_are_refused_by_name(values, named):
     with pytest.raises(GrantkeeperError, match=named):
         helm_template(values)
+
+
+def test_only_an_install_that_asks_for_a_signing_key_writes_to_kube_system():
+    def in_kube_system(*values):
+        objects = helm_template(*values).items()
+        return {kind for (kind, _), each in objects if namespace_of(each) == "kube-system"}
+
+    assert in_kube_system() == set()
+    assert in_kube_system({"irsa": {"signingKey": "always"}}) == {"Role", "RoleBinding"}
+
+
+def test_on_the_hosts_network_an_upgrade_needs_no_spare_node():
+    objects = helm_template({"webhook": {"hostNetwork": True}})
+    webhook, controller = (
+        objects["Deployment", f"grantkeeper-{part}"]["spec"]["strategy"]["rollingUpdate"]
+        for part in ("webhook", "controller")
+    )
+    assert webhook == {"maxUnavailable": 1, "maxSurge": 0}
+    assert controller == {"maxUnavailable": 0, "maxSurge": 1}
+
+
+@pytest.mark.parametrize("provider", ["eks", "gke", "aks"])
+def test_each_providers_values_render_and_stay_out_of_kube_system(provider):
+    objects = helm_template(yaml.safe_load((MANIFESTS / f"values/{provider}.yaml").read_text()))
+    assert "kube-system" not in map(namespace_of, objects.values())
+    assert ("irsa" in families_of(objects, "controller")) == (provider == "eks")
+
+
+@pytest.mark.parametrize(
+    ("example", "path"),
+    [("application", ["source", "helm", "valuesObject"]), ("helmrelease", ["values"])],
+)
+def test_the_gitops_examples_install_the_irsa_crds(example, path):
+    *_, release = yaml.safe_load_all((MANIFESTS / f"gitops/{example}.yaml").read_text())
+    objects = helm_template(dig(release, "spec", *path))
+    assert (kinds.CRD.name, "irsas.irsa-manager.kkb0318.github.io") in objects

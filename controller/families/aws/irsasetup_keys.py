@@ -4,7 +4,7 @@ from common.errors import GrantkeeperError
 from common.families.aws.models import IRSA_SETUP
 from common.kube import kinds
 from common.kube.client import Client
-from common.kube.errors import NotServedError
+from common.kube.errors import ApiError, NotServedError
 from common.kube.objects import Key, Obj, new_object
 from common.ownership import Owner, owner_of
 from controller.families.aws.services import oidc
@@ -21,7 +21,7 @@ def cluster_issuer(client: Client) -> str:
 def public_keys(run: Run, *, generate: bool) -> list[Obj]:
     """The API server's keys, and the Secret's if it exists. A stored Secret is never changed."""
     keys = list(_discover(run.cluster.client, "/openid/v1/jwks")["keys"])
-    secret = run.cluster.fetch(kinds.SECRET, *_SECRET)
+    secret = _stored(run, is_needed=generate)
     if secret is None and generate:
         secret = _generate(run)
     if secret is not None:
@@ -34,10 +34,25 @@ def public_keys(run: Run, *, generate: bool) -> list[Obj]:
 
 
 def delete_generated(run: Run) -> None:
-    secret = run.cluster.fetch(kinds.SECRET, *_SECRET)
+    secret = _stored(run, is_needed=False)
     if secret and (owner := owner_of(secret)) and owner.kind == IRSA_SETUP.name:
         run.cluster.delete(kinds.SECRET, secret)
         run.events.normal("Deleted", f"Deleted the Secret {_SECRET}")
+
+
+def _stored(run: Run, *, is_needed: bool) -> Obj | None:
+    """Only an install that asks for it may read the Secret."""
+    try:
+        return run.cluster.fetch(kinds.SECRET, *_SECRET)
+    except ApiError as error:
+        if error.code != 403:
+            raise
+        if not is_needed:
+            return None
+        raise GrantkeeperError(
+            f"generateSigningKey needs rights on the Secret {_SECRET}; set the chart's "
+            "irsa.signingKey=always, or add the kustomize component signing-key"
+        ) from error
 
 
 def _generate(run: Run) -> Obj | None:

@@ -27,7 +27,12 @@ spec:
   replicas: {{ $values.replicas }}
   strategy:
     type: RollingUpdate
+    {{- if $values.hostNetwork }}
+    # A node has room for one such Pod, so an old one must give up its ports first.
+    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
+    {{- else }}
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    {{- end }}
   selector:
     matchLabels:
       {{- include "grantkeeper.partLabels" $part | nindent 6 }}

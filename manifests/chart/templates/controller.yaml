@@ -24,7 +24,7 @@
             {{- end }}
             {{- with .Values.controller.extraArgs }}{{ toYaml . | nindent 12 }}{{ end }}
           env:
-            - {name: GRANTKEEPER_BIND_ADDRESS, value: "0.0.0.0"}
+            - {name: GRANTKEEPER_BIND_ADDRESS, value: "::"}
             - {name: GRANTKEEPER_METRICS_PORT, value: {{ .Values.controller.metricsPort | quote }}}
             {{- with $aws.region }}
             - {name: AWS_DEFAULT_REGION, value: {{ quote . }}}

@@ -27,7 +27,7 @@
             {{- end }}
             {{- with .Values.webhook.extraArgs }}{{ toYaml . | nindent 12 }}{{ end }}
           env:
-            - {name: GRANTKEEPER_BIND_ADDRESS, value: "0.0.0.0"}
+            - {name: GRANTKEEPER_BIND_ADDRESS, value: "::"}
             - {name: GRANTKEEPER_PORT, value: {{ .Values.webhook.port | quote }}}
             - {name: GRANTKEEPER_METRICS_PORT, value: {{ .Values.webhook.metricsPort | quote }}}
             {{- with .Values.webhook.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}

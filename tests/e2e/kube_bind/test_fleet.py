@@ -171,3 +171,25 @@ def test_a_slow_first_list_is_not_taken_for_an_outage(east, tmp_path, monkeypatc
             eventually(lambda: state() == "Unreachable")
         finally:
             member.stop()
+
+
+def test_two_members_are_served_at_once_and_one_may_go_for_good(sandbox, hub, east, new_sandbox):
+    west = new_sandbox(start_controller=False, start_moto=False)
+    stays, goes = consumer_on(east), consumer_on(west)
+    with enrolled(hub, east=kubeconfig(east), west=kubeconfig(west)):
+        bind(stays, *exported("ants"))
+        bind(goes, *exported("bees"))
+        here, there = claim(stays, "a"), claim(goes, "a")
+        eventually(lambda: may(stays, "get", "ants", here) and may(goes, "get", "bees", there))
+        assert not may(stays, "get", "bees", here)
+
+        west.apiserver.kill()
+        wait_state(sandbox, "west", "Unreachable")
+        stays.delete("apiserviceexport", "ants")
+        eventually(lambda: not may(stays, "get", "ants", here))
+
+        hub.delete("secret", "west")
+        gauge = "grantkeeper_fleet_member"
+        eventually(lambda: not metric(sandbox.controller, gauge, cluster="west"))
+        claim(stays, "b")
+        wait_state(sandbox, "east", "Serving")

@@ -1,5 +1,6 @@
 import pytest
 
+from cli.options import policy
 from common.families.cluster_api.identities import audience_of
 from common.families.cluster_api.models import CLUSTER
 from common.kube import kinds
@@ -170,3 +171,9 @@ def test_a_gate_turns_off_its_reconcilers(off, left):
     families = frozenset({Family.RESOURCE_SETS, Family.AWS_IDENTITY})
     settings = ControllerSettings(families=families, gates=frozenset(Gate) - {off})
     assert {reconciler.name for reconciler in enabled(settings)} == left
+
+
+def test_cluster_apis_own_list_of_gates_is_taken_as_it_is():
+    theirs = "MachinePool=true,ClusterResourceSet=false,ClusterTopology=true,PriorityQueue=false"
+    expected = {Gate.CLUSTER_TOPOLOGY, Gate.AUTO_CONTROLLER_IDENTITY, Gate.EKS}
+    assert policy(feature_gates=theirs).gates == expected

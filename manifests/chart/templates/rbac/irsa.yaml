@@ -20,13 +20,4 @@
   # Publish the API server's issuer and public keys.
   - nonResourceURLs: [/.well-known/openid-configuration, /openid/v1/jwks]
     verbs: [get]
-{{ include "grantkeeper.grant" (list $ "Role" "controller" "irsa" "kube-system") }}
-  # Store and publish a generated signing key. RBAC cannot limit `create` to a name.
-  - apiGroups: [""]
-    resources: [secrets]
-    verbs: [create]
-  - apiGroups: [""]
-    resources: [secrets]
-    resourceNames: [irsa-manager-key]
-    verbs: [get, delete]
 {{- end }}
