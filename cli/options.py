@@ -67,6 +67,9 @@ Scope = Annotated[
 MaxConsumerNamespaces = Annotated[
     int, setting("--max-consumer-namespaces", "Namespaces for each kube-bind consumer.", min=0)
 ]
+PermissionClaims = Annotated[
+    bool, setting("--permission-claims", "Grant what kube-bind's exports claim.")
+]
 MaxTrustPolicySize = Annotated[
     int, setting("--max-trust-policy-size", "The account's IAM quota, in characters.", min=1)
 ]
@@ -108,6 +111,7 @@ def policy(
     feature_gates: FeatureGates = "",
     consumer_scope: Scope = _DEFAULTS.consumer_scope,
     max_consumer_namespaces: MaxConsumerNamespaces = _DEFAULTS.max_consumer_namespaces,
+    permission_claims: PermissionClaims = _DEFAULTS.permission_claims,
     max_trust_policy_size: MaxTrustPolicySize = _DEFAULTS.max_trust_policy_size,
     max_managed_policies: MaxManagedPolicies = _DEFAULTS.max_managed_policies,
 ) -> Settings:
@@ -117,6 +121,7 @@ def policy(
         gates=_parse_gates(feature_gates),
         consumer_scope=consumer_scope,
         max_consumer_namespaces=max_consumer_namespaces,
+        permission_claims=permission_claims,
         max_trust_policy_size=max_trust_policy_size,
         max_managed_policies=max_managed_policies,
     )

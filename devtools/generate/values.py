@@ -58,6 +58,7 @@ def _values() -> Schema:
         kubeBind=_fields(
             consumerScope=_one_of(ConsumerScope),
             maxConsumerNamespaces=_integer(1),
+            permissionClaims=_BOOLEAN,
             providerName={"type": "string", "minLength": 1},
             fleet=_BOOLEAN,
         ),

@@ -54,6 +54,8 @@ aws:
 kubeBind:
   consumerScope: namespaced
   maxConsumerNamespaces: 100
+  # Grant the ConfigMaps, Secrets and ServiceAccounts that exports claim. Review the stored ones first.
+  permissionClaims: false
   providerName: grantkeeper
   fleet: false
 

@@ -29,7 +29,7 @@ def schema(plural, group=GROUP, *, older=False, scope="Namespaced", name=None, n
         "group": group,
         "names": {"plural": plural, "kind": "Thing"},
         "scope": scope,
-        "informerScope": "Cluster",
+        "informerScope": "Namespaced",
         "versions": [version | {"schema": {"openAPIV3Schema": shape} if older else shape}],
     }
     name = name or f"{plural}.{group}"
@@ -46,7 +46,7 @@ def export(name, *plurals, group=GROUP, older=False, namespace=None, **spec):
         else {"group": group, "resource": plural, "versions": ["v1"]}
         for plural in plurals or [name]
     ]
-    spec = {"informerScope": "Cluster", "resources": entries} | spec
+    spec = {"informerScope": "Namespaced", "resources": entries} | spec
     if not older:
         spec["isolation"] = "Prefixed"
     return _object("APIServiceExport", name, namespace, spec=spec)

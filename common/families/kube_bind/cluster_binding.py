@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from common.definition import READY_COLUMNS, Column, Declaration, Definition, Health, Provenance
 from common.entitlements import Entitlement, Ref, State, account_ref, of_binding
-from common.families.kube_bind.grants import BINDER, consumer_of
+from common.families.kube_bind.grants import BINDER, Consumer, consumer_of
 from common.families.kube_bind.models import (
     BINDING_NAME,
     CLUSTER_BINDING,
@@ -14,7 +14,7 @@ from common.families.kube_bind.models import (
 )
 from common.families.kube_bind.namespaces import namespace_for
 from common.kube import kinds
-from common.kube.objects import Key, Obj, is_terminating, namespace_of
+from common.kube.objects import Key, Obj, is_terminating, key_of, namespace_of
 from common.kube.store import Index
 from common.ownership import owner_of
 from common.settings import ConsumerScope, Family
@@ -28,9 +28,10 @@ def _grants(declared: Declaration[ClusterBindingSpec]) -> Iterator[Entitlement]:
     (home, name), scope = declared.key, _scope(declared)
     if name != BINDING_NAME or is_terminating(declared.obj):
         return
-    consumer = consumer_of(home, declared.view, scope)
+    consumer = consumer_of(home, declared.view, scope, grants_claims=True)
     for binding in (consumer.home_binding, *consumer.export_bindings):
         yield from of_binding(binding, declared.ref)
+    yield from _claims(declared, consumer)
     # A consumer asks for namespaces itself, so an export counts before it has any.
     is_confined = scope is ConsumerScope.NAMESPACED
     for resource, exports in consumer.exported.items():
@@ -41,6 +42,26 @@ def _grants(declared: Declaration[ClusterBindingSpec]) -> Iterator[Entitlement]:
                 namespace=namespace_for(Key(home, "*")) if is_confined else "",
                 via=(declared.ref, Ref(SERVICE_EXPORT.name, home, export)),
                 state=State.STANDING if is_confined else State.ACTIVE,
+            )
+
+
+def _claims(declared: Declaration[ClusterBindingSpec], consumer: Consumer) -> Iterator[Entitlement]:
+    """The flag is the controller's, so until its effect shows, a claim is listed as pending."""
+    if (role := consumer.claims_role) is None:
+        return
+    stored = declared.view.get(kinds.CLUSTER_ROLE, *key_of(role))
+    is_on = declared.settings.permission_claims or bool(stored and owner_of(stored))
+    for binding in consumer.claims_bindings if is_on else ():
+        yield from of_binding(binding, declared.ref)
+    home = consumer.namespace
+    for resource, exports in consumer.claimed.items():
+        for export in exports:
+            yield Entitlement(
+                subject=account_ref(Key(home, BINDER)),
+                access=Ref("Resource", "", resource),
+                namespace=namespace_for(Key(home, "*")),
+                via=(declared.ref, Ref(SERVICE_EXPORT.name, home, export)),
+                state=State.STANDING if is_on else State.PENDING,
             )
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import NamedTuple
 
+from common.families.kube_bind.claims import why_not_granted
 from common.families.kube_bind.exports import Resolution, Resource, SchemaRef, resolve_export
 from common.families.kube_bind.models import (
     BOUND_SCHEMA,
@@ -16,7 +18,7 @@ from common.families.kube_bind.models import (
 from common.families.kube_bind.namespaces import namespaces_in_use
 from common.findings import InvalidObjectError
 from common.kube import kinds
-from common.kube.objects import Obj, is_terminating, name_of, new_object
+from common.kube.objects import Obj, is_terminating, name_of, namespace_of, new_object
 from common.kube.view import View
 from common.model import parse_spec
 from common.rbac.bindings import Grant, account_subject, binding
@@ -25,8 +27,16 @@ from common.text import quote
 
 BINDER = "kube-binder"
 """The consumer's ServiceAccount, each of its RoleBindings, and the ClusterRole that all share."""
+CLAIMS_BINDING = f"{BINDER}:claims"
+"""With a colon, which keeps it apart from every name that kube-bind's backend makes."""
+CLUSTER_INFORMERS = (
+    "the agent will watch all namespaces and get 403, since consumers are confined to their own",
+    "use informerScope Namespaced, or run grantkeeper with --consumer-scope=cluster",
+)
+"""The problem with `informerScope: Cluster` under namespaced scope, and its fix."""
 
 _INVALID = "InvalidExport"
+_UNCLAIMED = "PermissionClaimsNotGranted"
 _GROUP = CLUSTER_BINDING.group
 _READ = ("get", "list", "watch")
 _USE = (*_READ, "create", "update", "patch", "delete")
@@ -39,6 +49,10 @@ def _rule(group: str, resource: str, verbs: Iterable[str]) -> Obj:
 
 def export_rule(resource: Resource) -> Obj:
     return _rule(resource.group, resource.plural, _USE)
+
+
+def claim_rule(resource: str) -> Obj:
+    return _rule("", resource, _USE)
 
 
 def schema_rule() -> Obj:
@@ -62,6 +76,10 @@ def shared_role() -> Obj:
 def role_name(namespace: str) -> str:
     """Both the consumer's own ClusterRole and its ClusterRoleBinding."""
     return f"{BINDER}-{namespace}"
+
+
+def watches_too_widely(spec: ExportSpec, scope: ConsumerScope) -> bool:
+    return spec.informer_scope == "Cluster" and scope is ConsumerScope.NAMESPACED
 
 
 def is_usable(resource: Resource, scope: ConsumerScope) -> bool:
@@ -93,6 +111,8 @@ class Consumer:
     shortfalls: list[Shortfall]
     namespaces: list[str]
     """Its namespaces on the provider."""
+    claimed: dict[str, list[str]]
+    """Each granted claim's resource, with the names of the exports that ask for it."""
 
     @property
     def subject(self) -> Obj:
@@ -119,34 +139,58 @@ class Consumer:
         grants = (Grant("ClusterRole", role, namespace) for namespace in self.namespaces)
         return [binding(BINDER, grant, [self.subject]) for grant in grants]
 
+    @property
+    def claims_role(self) -> Obj | None:
+        """Apart from `role`, which under cluster scope would open every Secret of the cluster."""
+        rules = [claim_rule(resource) for resource in sorted(self.claimed)]
+        name = f"{CLAIMS_BINDING}:{self.namespace}"
+        return new_object(kinds.CLUSTER_ROLE, "", name, rules=rules) if rules else None
 
-def consumer_of(namespace: str, view: View, scope: ConsumerScope) -> Consumer:
+    @property
+    def claims_bindings(self) -> list[Obj]:
+        if (role := self.claims_role) is None:
+            return []
+        grants = (Grant("ClusterRole", name_of(role), namespace) for namespace in self.namespaces)
+        return [binding(CLAIMS_BINDING, grant, [self.subject]) for grant in grants]
+
+
+def consumer_of(
+    namespace: str, view: View, scope: ConsumerScope, *, grants_claims: bool = False
+) -> Consumer:
     """What a ClusterBinding in the namespace grants, whether or not there is one."""
     exported: dict[Resource, list[str]] = {}
+    claimed: dict[str, list[str]] = {}
     shortfalls = []
-    for export in view.objects(SERVICE_EXPORT, namespace):
+    for export in filterfalse(is_terminating, view.objects(SERVICE_EXPORT, namespace)):
         name = name_of(export)
-        for outcome in () if is_terminating(export) else _outcomes(export, namespace, view, scope):
+        for outcome in dict.fromkeys(_outcomes(export, view, scope, grants_claims)):
             if isinstance(outcome, Shortfall):
                 message = f"APIServiceExport {quote(name)}: {outcome.message}"
                 shortfalls.append(outcome._replace(message=message))
-            elif exported.setdefault(outcome, [])[-1:] != [name]:
-                exported[outcome].append(name)
-    return Consumer(namespace, scope, exported, shortfalls, namespaces_in_use(namespace, view))
+            elif isinstance(outcome, Resource):
+                exported.setdefault(outcome, []).append(name)
+            else:
+                claimed.setdefault(outcome, []).append(name)
+    namespaces = namespaces_in_use(namespace, view)
+    return Consumer(namespace, scope, exported, shortfalls, namespaces, claimed)
 
 
 def _outcomes(
-    export: Obj, namespace: str, view: View, scope: ConsumerScope
-) -> Iterator[Resource | Shortfall]:
+    export: Obj, view: View, scope: ConsumerScope, grants_claims: bool
+) -> Iterator[Resource | str | Shortfall]:
+    """What is exported, the resources that are claimed, and what is asked for in vain."""
     try:
         spec = parse_spec(ExportSpec, export)
     except InvalidObjectError as error:
         yield Shortfall(_INVALID, str(error))
         return
-    for resolution in resolve_export(spec, namespace, view):
+    for resolution in resolve_export(spec, namespace_of(export), view):
         yield _outcome(resolution, scope)
-    if spec.permission_claims:
-        yield Shortfall("PermissionClaimsNotGranted", "permissionClaims are not granted")
+    for claim in spec.permission_claims:
+        refusal = why_not_granted(claim, is_on=grants_claims)
+        yield Shortfall(_UNCLAIMED, "; ".join(refusal)) if refusal else claim.resource
+    if watches_too_widely(spec, scope):
+        yield Shortfall("ClusterInformerScope", "; ".join(CLUSTER_INFORMERS))
 
 
 def _outcome(resolution: Resolution, scope: ConsumerScope) -> Resource | Shortfall:

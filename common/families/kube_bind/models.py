@@ -104,6 +104,17 @@ class ExportEntry(Model):
     """The versions that the agent syncs. RBAC knows no versions, so access covers them all."""
 
 
+class Claim(_Open):
+    """Further objects that the agent syncs."""
+
+    group: Granting[_Word] = ""
+    """Their API group. Only the core group, which is empty, is granted."""
+    resource: Granting[_Word] = ""
+    """configmaps, secrets or serviceaccounts."""
+    selector: Neutral[_Open | None] = None
+    """Those that the agent syncs. RBAC cannot select, so access covers all in each namespace."""
+
+
 class ExportSpec(Model):
     """The resources that the consumer of this namespace may use."""
 
@@ -115,8 +126,8 @@ class ExportSpec(Model):
     """How the agent keeps apart the objects of different consumers."""
     cluster_scoped_isolation: Neutral[_Isolation | None] = None
     """The same, for cluster-scoped objects in older agents."""
-    permission_claims: Neutral[list[_Open]] = Field([], max_length=256)
-    """Further objects that the agent asks for. grantkeeper grants none of them."""
+    permission_claims: Granting[list[Claim]] = Field([], max_length=256)
+    """Further objects that the agent asks for. They are granted under --permission-claims."""
 
 
 class SchemaNames(_Open):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 
 from common import times
+from common.families.kube_bind import backend
 from common.families.kube_bind.cluster_binding import DEFINITION
 from common.families.kube_bind.exports import EXPORTS_BY_SCHEMA, READS
 from common.families.kube_bind.grants import BINDER, Consumer, consumer_of, role_name
@@ -20,11 +21,19 @@ from common.families.kube_bind.validity import check_binding_name
 from common.findings import InvalidObjectError
 from common.kube import kinds
 from common.kube.kinds import Kind
-from common.kube.objects import Key, Obj, is_terminating, key_of, name_of, namespace_of
+from common.kube.objects import (
+    Key,
+    Obj,
+    condition_of,
+    is_terminating,
+    key_of,
+    name_of,
+    namespace_of,
+)
 from common.kube.view import View
 from common.ownership import FINALIZER
 from common.settings import ControllerSettings
-from common.text import count, enumerate_some
+from common.text import count, enumerate_some, quote
 from controller.families.kube_bind import conditions, rbac
 from controller.families.kube_bind.reverts import Reverts
 from controller.runtime.outcome import Outcome, done, idle, stalled, waiting
@@ -32,7 +41,7 @@ from controller.runtime.reconciler import Reconciler, Run, Watch, spec_changed
 
 _CONTESTED = (
     "changes to the consumer's role or bindings keep being reverted; "
-    "turn off the RBAC controllers of kube-bind's backend, or whatever else writes them"
+    "stop kube-bind's backend, or whatever else writes them"
 )
 
 
@@ -64,6 +73,7 @@ class ClusterBindingReconciler(Reconciler):
             _watch(kinds.ROLE_BINDING, _binder_namesake),
             _watch(kinds.CLUSTER_ROLE, _role_namesake),
             _watch(kinds.CLUSTER_ROLE_BINDING, _role_namesake),
+            _watch(kinds.CLUSTER_ROLE_BINDING, lambda _, each: backend.consumers_bound_by(each)),
         ]
 
     def is_paused(self, obj: Obj, view: View) -> bool:
@@ -80,8 +90,14 @@ class ClusterBindingReconciler(Reconciler):
         if home is None or is_terminating(home):
             # The ClusterBinding is about to go too, and nothing can be created beside it.
             return self.finalize(run)
-        consumer = consumer_of(run.key.namespace, run.view, self.settings.consumer_scope)
-        wanted = [consumer.role, *consumer.export_bindings]
+        consumer = consumer_of(
+            run.key.namespace,
+            run.view,
+            self.settings.consumer_scope,
+            grants_claims=self.settings.permission_claims,
+        )
+        claims = [consumer.claims_role, *consumer.claims_bindings] if consumer.claims_role else []
+        wanted = [consumer.role, *consumer.export_bindings, *claims]
         reverts = self._reverts.setdefault(run.key, Reverts())
         # What is newly declared is always tried, so that no fight delays a revocation.
         if reverts.is_new(wanted) or not reverts.truce_until(run.now):
@@ -102,10 +118,20 @@ class ClusterBindingReconciler(Reconciler):
             conditions.ACCESS_GRANTED: conditions.failure_of(outcome),
             conditions.HEALTHY: health,
         }
+        escape = _escape(run)
+        if escape or condition_of(run.obj, conditions.CONFINED):
+            ours[conditions.CONFINED] = escape
         merged = conditions.with_conditions(run.status.get("conditions") or [], ours, run.now)
         if health and health.severity != conditions.INFO and merged != run.status.get("conditions"):
             run.events.warning(health.reason, health.message, once=True)
         return {**run.status, "conditions": merged}
+
+
+def _escape(run: Run) -> conditions.Failure | None:
+    for key in run.view.find_keys(backend.BINDINGS_BY_CONSUMER, run.key.namespace):
+        message = f"ClusterRoleBinding {quote(key)} {backend.EFFECT}; {backend.FIX}"
+        return conditions.Failure("BoundClusterWide", conditions.ERROR, message)
+    return None
 
 
 def _outcome(consumer: Consumer) -> Outcome:

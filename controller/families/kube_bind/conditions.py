@@ -14,6 +14,7 @@ from common.times import format_time, parse_duration, parse_time
 from controller.runtime.outcome import Outcome
 
 HEALTHY, ACCESS_GRANTED, READY = "Healthy", "AccessGranted", "Ready"
+CONFINED = "Confined"
 ERROR, WARNING, INFO = _WORST_FIRST = ("Error", "Warning", "Info")
 
 _TOLERATED_DRIFT = timedelta(seconds=10)

@@ -56,19 +56,33 @@ def _converge(run: Run, consumer: Consumer, home: Obj) -> None:
     children, adopt = run.children, partial(_is_backends, run)
     role, home_binding = _owned_by(home, _role(run, consumer)), consumer.home_binding
     bindings = [_owned_by(home, each) for each in consumer.export_bindings]
-    revoke(run, keep=[role, home_binding, *bindings])
+    claims = [_owned_by(home, consumer.claims_role)] if consumer.claims_role else []
+    revoke(run, keep=[role, home_binding, *bindings, *claims, *consumer.claims_bindings])
 
     has_role = children.apply(role, adopt=adopt) is not None
     if children.conflicts:
         # Whoever made that role would decide what the consumer holds.
         revoke(run, keep=[home_binding])
     if not _keep_account(run):
-        revoke(run, keep=[role])
+        revoke(run, keep=[role, *claims])
         return
     for binding in bindings if has_role else ():
         children.apply(binding, adopt=adopt)
+    if claims and has_role:
+        _keep_claims(
+            run, claims[0], consumer.claims_bindings, others=[role, home_binding, *bindings]
+        )
     children.apply(home_binding, adopt=adopt)
     _keep_shared_role(run)
+
+
+def _keep_claims(run: Run, role: Obj, bindings: list[Obj], others: list[Obj]) -> None:
+    conflicts = len(run.children.conflicts)
+    if run.children.apply({**role, "aggregationRule": None}) is not None:
+        for binding in bindings:
+            run.children.apply(binding)
+    elif len(run.children.conflicts) > conflicts:
+        revoke(run, keep=others)
 
 
 def _role(run: Run, consumer: Consumer) -> Obj:

@@ -128,5 +128,8 @@ args:
   {{- if get $root.Values.families "kube-bind" }}
   - --consumer-scope={{ $root.Values.kubeBind.consumerScope }}
   - --max-consumer-namespaces={{ int $root.Values.kubeBind.maxConsumerNamespaces }}
+  {{- if $root.Values.kubeBind.permissionClaims }}
+  - --permission-claims
+  {{- end }}
   {{- end }}
 {{- end }}

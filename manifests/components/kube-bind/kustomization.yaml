@@ -182,6 +182,15 @@ patches:
           operations:
           - DELETE
           resources:
+          - apiserviceexports
+          scope: Namespaced
+        - apiGroups:
+          - kube-bind.io
+          apiVersions:
+          - '*'
+          operations:
+          - DELETE
+          resources:
           - boundschemas
           scope: Namespaced
         - apiGroups:

@@ -98,13 +98,27 @@ spec:
                 type: string
                 description: The same, for cluster-scoped objects in older agents.
               permissionClaims:
-                description: Further objects that the agent asks for. grantkeeper grants none of them.
+                description: Further objects that the agent asks for. They are granted under --permission-claims.
                 maxItems: 256
                 type: array
                 items:
-                  description: Fields that kube-bind reads and grantkeeper only stores.
+                  description: Further objects that the agent syncs.
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    group:
+                      description: Their API group. Only the core group, which is empty, is granted.
+                      maxLength: 253
+                      type: string
+                    resource:
+                      description: configmaps, secrets or serviceaccounts.
+                      maxLength: 253
+                      type: string
+                    selector:
+                      description: Those that the agent syncs. RBAC cannot select, so access covers all
+                        in each namespace.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
           status:
             description: What the consumer's agent reports.
             type: object

@@ -5,6 +5,10 @@ def _entry(entry, **changes):
     return {"resources": [entry]}, {"resources": [entry | changes]}
 
 
+def _claim(claim, **changes):
+    return {"permissionClaims": [claim]}, {"permissionClaims": [claim | changes]}
+
+
 def _schema(**changes):
     schema = {"group": "example.com", "names": {"plural": "widgets"}, "scope": "Namespaced"}
     return schema, schema | changes
@@ -22,6 +26,8 @@ WIDENINGS = {
         "spec.resources.name": _entry({"name": "widgets"}, name="gadgets"),
         "spec.resources.group": _entry(_WIDGETS, group="example.org"),
         "spec.resources.resource": _entry(_WIDGETS, resource="gadgets"),
+        "spec.permissionClaims.group": _claim({"group": "a.b", "resource": "secrets"}, group=""),
+        "spec.permissionClaims.resource": _claim({"resource": "configmaps"}, resource="secrets"),
     },
     BOUND_SCHEMA: _SCHEMA,
     RESOURCE_SCHEMA: _SCHEMA,

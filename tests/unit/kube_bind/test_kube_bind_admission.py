@@ -92,7 +92,7 @@ def test_what_will_not_be_granted_is_a_warning():
     wide = schema("ants", scope="Cluster", namespace=HOME)
     findings = review(export("ants", permissionClaims=[{"resource": "secrets"}]), wide)[1]
     fields = [line.split(":")[0] for line in findings]
-    assert fields == ["warning spec.resources[0]", "warning spec.permissionClaims"]
+    assert fields == ["warning spec.resources[0]", "warning spec.permissionClaims[0]"]
     assert "does not exist" in verdict(cluster_binding(), export("bees", namespace=HOME))
 
 

@@ -13,11 +13,11 @@ HOME = "acme"
 NAMESPACED, CLUSTER = ConsumerScope.NAMESPACED, ConsumerScope.CLUSTER
 
 
-def consumer(*objects, scope=NAMESPACED):
+def consumer(*objects, scope=NAMESPACED, **options):
     for each in objects:
         if catalog.find_kind(each["apiVersion"], each["kind"]).namespaced:
             each["metadata"].setdefault("namespace", HOME)
-    return consumer_of(HOME, Snapshot(objects), scope)
+    return consumer_of(HOME, Snapshot(objects), scope, **options)
 
 
 def granted(found):
@@ -98,6 +98,28 @@ def test_permission_claims_are_reported_and_not_granted():
     found = consumer(schema("ants"), export("ants", permissionClaims=[{"resource": "secrets"}]))
     assert granted(found) == ["ants.example.com", SCHEMAS]
     assert reasons(found) == ["PermissionClaimsNotGranted"]
+    assert found.claims_role is None
+
+
+@pytest.mark.parametrize("scope", ConsumerScope)
+def test_claims_hold_only_in_the_consumers_own_namespaces(scope):
+    claims = [
+        {"resource": "secrets"},
+        {"resource": "pods"},
+        {"group": "a.b", "resource": "configmaps"},
+    ]
+    objects = (schema("ants"), export("ants", permissionClaims=claims), service_namespace("a"))
+    found = consumer(*objects, namespace("acme-a", "acme/a"), scope=scope, grants_claims=True)
+    assert granted(found) == ["ants.example.com", SCHEMAS]
+    assert [rule["resources"] for rule in found.claims_role["rules"]] == [["secrets"]]
+    assert [grant_of(each).namespace for each in found.claims_bindings] == ["acme-a"]
+    assert reasons(found) == ["PermissionClaimsNotGranted"]
+
+
+def test_an_agent_that_watches_all_namespaces_needs_cluster_scope():
+    objects = (schema("ants"), export("ants", informerScope="Cluster"))
+    assert reasons(consumer(*objects)) == ["ClusterInformerScope"]
+    assert reasons(consumer(*objects, scope=CLUSTER)) == []
 
 
 def test_what_is_terminating_or_unreadable_grants_nothing():

@@ -45,15 +45,19 @@ def _validate(request: Request[ClusterBindingSpec], context: Context) -> Iterato
         )
     request.require_readable()
     if request.old is None and request.name == BINDING_NAME:
-        scope = context.settings.consumer_scope
-        yield from _export_warnings(context.view, request.namespace, scope)
+        scope, claims = context.settings.consumer_scope, context.settings.permission_claims
+        yield from _export_warnings(context.view, request.namespace, scope, claims)
 
 
 @remembered
-def _export_warnings(view: View, namespace: str, scope: ConsumerScope) -> list[Finding]:
+def _export_warnings(
+    view: View, namespace: str, scope: ConsumerScope, claims: bool
+) -> list[Finding]:
     return [
         warning("metadata.namespace", message, "the consumer gets only what resolves")
-        for _, message, missing in consumer_of(namespace, view, scope).shortfalls
+        for _, message, missing in consumer_of(
+            namespace, view, scope, grants_claims=claims
+        ).shortfalls
         if missing is None or view.lacks(missing.kind, *missing.key)
     ]
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from common.families.kube_bind.claims import claimed_by
 from common.families.kube_bind.exports import (
     Resource,
     SchemaRef,
@@ -15,7 +16,7 @@ from common.families.kube_bind.exports import (
     resource_of,
     schema_ref,
 )
-from common.families.kube_bind.grants import BINDER, export_rule, schema_rule
+from common.families.kube_bind.grants import BINDER, claim_rule, export_rule, schema_rule
 from common.families.kube_bind.models import (
     BOUND_SCHEMA,
     SERVICE_EXPORT,
@@ -59,11 +60,12 @@ def guard_binding(request: Request[ClusterBindingSpec], context: Context) -> lis
         refs = {ref for spec in specs.values() for ref in _refs(spec, namespace)}
         schemas = _schemas(authorizer, refs)
         for name, spec in specs.items():
+            gains = [*_gains(spec, namespace, schemas, refs), *_new_claims(spec, None)]
             checks += (
                 _Export(
                     "metadata.namespace", f"{deed} through APIServiceExport {quote(name)}", rules
                 )
-                for _, deed, rules in _gains(spec, namespace, schemas, refs)
+                for _, deed, rules in gains
             )
     return judge(authorizer, checks, cause)
 
@@ -74,10 +76,11 @@ def guard_export(request: Request[ExportSpec], context: Context) -> list[Finding
     authorizer, namespace = Authorizer.of(request, context), request.namespace
     new = request.spec
     added = _refs(new, namespace) - _refs(request.old_spec, namespace)
-    if authorizer is None or not added or authorizer.may(_ESCALATE):
+    claims = _new_claims(new, request.old_spec)
+    if authorizer is None or not (added or claims) or authorizer.may(_ESCALATE):
         return []
     gains = _gains(new, namespace, _schemas(authorizer, added), added)
-    return judge(authorizer, [_Export(*gain) for gain in gains])
+    return judge(authorizer, [_Export(*gain) for gain in (*gains, *claims)])
 
 
 def guard_schema(request: Request[SchemaSpec], context: Context) -> list[Finding]:
@@ -139,6 +142,16 @@ def _gains(
             resources.append(Resource(entry.group, entry.resource, namespaced=True))
         for resource in {str(each): each for each in resources}.values():
             yield found.field, f"export {quote(resource)}", [export_rule(resource)]
+
+
+def _new_claims(new: ExportSpec | None, old: ExportSpec | None) -> list[tuple[str, str, list[Obj]]]:
+    """Judged even while claims are not granted, since a flag can turn them on."""
+    before = claimed_by(old)
+    return [
+        (field, f"claim {quote(resource)}", [claim_rule(resource)])
+        for resource, field in claimed_by(new).items()
+        if resource not in before
+    ]
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator
 
+from common.families.kube_bind.claims import why_not_granted
 from common.families.kube_bind.exports import EXPORTS_BY_SCHEMA, READS, Resolution, resolve_export
-from common.families.kube_bind.grants import is_usable
+from common.families.kube_bind.grants import CLUSTER_INFORMERS, is_usable, watches_too_widely
 from common.families.kube_bind.models import (
     BOUND_SCHEMA,
+    SERVICE_NAMESPACE,
+    Claim,
     ExportSpec,
     SchemaSpec,
 )
+from common.families.kube_bind.namespaces import namespace_for
 from common.families.kube_bind.service_export import EXPORT, SCHEMAS
 from common.families.kube_bind.validity import check_schema
 from common.findings import Finding, warning
+from common.kube.objects import key_of, owner_references_of, uid_of
 from common.rbac.subjects import RBAC_KINDS
 from common.text import count, enumerate_some, quote
 from webhook.families.kube_bind.guard import guard_export, guard_schema
@@ -26,11 +31,36 @@ def _validate_export(request: Request[ExportSpec], context: Context) -> Iterator
     yield from warn_about_duplicates("spec.resources", spec.resources)
     if not spec.resources:
         yield warning("spec.resources", "nothing is exported", "list resources, under v1alpha2")
-    if spec.permission_claims:
+    if watches_too_widely(spec, context.settings.consumer_scope):
+        yield warning("spec.informerScope", *CLUSTER_INFORMERS)
+    for position, claim in enumerate(spec.permission_claims):
+        yield from _warn_about_claim(f"spec.permissionClaims[{position}]", claim, context)
+
+
+def _warn_about_claim(field: str, claim: Claim, context: Context) -> Iterator[Finding]:
+    if refusal := why_not_granted(claim, is_on=context.settings.permission_claims):
+        yield warning(field, *refusal)
+    elif claim.selector is not None:
         yield warning(
-            "spec.permissionClaims",
-            "grantkeeper does not grant these",
-            "bind them with a Role of your own, or remove them",
+            f"{field}.selector",
+            f"RBAC cannot select, so the consumer gets all {claim.resource} in its namespaces",
+            "keep none there that it must not have",
+        )
+
+
+def _on_delete_export(request: Request[ExportSpec], context: Context) -> Iterator[Finding]:
+    """The agent makes an export the owner of each APIServiceNamespace that it creates for it."""
+    doomed = [
+        quote(namespace_for(key_of(each)))
+        for each in context.view.objects(SERVICE_NAMESPACE, request.namespace)
+        if {owner["uid"] for owner in owner_references_of(each)} == {uid_of(request.obj)}
+    ]
+    if doomed:
+        yield warning(
+            "metadata.name",
+            f"it owns the requests for {enumerate_some(doomed, 3)}, so those namespaces are "
+            "deleted too, with all that is in them",
+            "with --cascade=orphan they stay",
         )
 
 
@@ -72,7 +102,13 @@ def _on_delete_schema(request: Request[SchemaSpec], context: Context) -> Iterato
 
 _READS = (*READS, *RBAC_KINDS)
 RULES = (
-    Rule(definition=EXPORT, reads=_READS, validate=_validate_export, guard=guard_export),
+    Rule(
+        definition=EXPORT,
+        reads=(*_READS, SERVICE_NAMESPACE),
+        validate=_validate_export,
+        guard=guard_export,
+        on_delete=_on_delete_export,
+    ),
     *(
         Rule(
             definition=schema,

@@ -67,6 +67,15 @@ deletes:
   apiVersions:
   - '*'
   resources:
+  - apiserviceexports
+  operations:
+  - DELETE
+  scope: Namespaced
+- apiGroups:
+  - kube-bind.io
+  apiVersions:
+  - '*'
+  resources:
   - boundschemas
   operations:
   - DELETE
