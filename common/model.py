@@ -51,9 +51,22 @@ def readable_spec(model: type[M], obj: Obj | None) -> M | None:
     return None
 
 
-def _finding(error: ErrorDetails) -> Finding:
+def unknown_fields(model: type[Model], obj: Obj) -> list[str]:
+    """The paths in the object's spec that the model does not have."""
+    try:
+        model.model_validate(obj.get("spec") or {}, extra="forbid")
+    except ValidationError as error:
+        return [_path(each) for each in error.errors() if each["type"] == "extra_forbidden"]
+    return []
+
+
+def _path(error: ErrorDetails) -> str:
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in error["loc"])
-    field = printable("spec" + "".join(steps))
+    return printable("spec" + "".join(steps))
+
+
+def _finding(error: ErrorDetails) -> Finding:
+    field = _path(error)
     if error["type"] == "missing":
         return invalid(field, "is required", "add it")
     problem = "input should be a map" if error["type"] == "model_type" else error["msg"]

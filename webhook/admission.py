@@ -14,6 +14,7 @@ from common.kube.kinds import ROLE_BINDING, Kind
 from common.kube.objects import Obj
 from common.kube.view import Unconfirmed
 from common.settings import WebhookSettings
+from webhook.guard.unknown_fields import check_all_fields_known
 from webhook.rule import Check, Context, Operation, Request, Rule
 from webhook.warnings import MANY_BINDINGS, warn_about_size
 
@@ -52,6 +53,7 @@ class Admission:
             return _run(rule.on_delete, request, context)
         findings = _without_old_faults(rule.validate, request, context)
         findings += warn_about_size(_count_bindings(rule, request, context))
+        findings += check_all_fields_known(request)
         # A spec that the guard cannot read is refused even if it is no worse than before.
         findings += _run(rule.guard, request, context)
         return list(dict.fromkeys(findings))

@@ -7,10 +7,12 @@ from analysis.doctor.diagnosis import REINSTALL, Diagnosis, fault, ok, skipped, 
 from analysis.doctor.facts import Facts
 from analysis.doctor.workloads import logs_command
 from common import install
+from common.hook_paths import path_of, validation_path
 from common.kube import kinds
 from common.kube.discovery import served_version
 from common.kube.kinds import Kind
 from common.kube.objects import Obj
+from common.settings import Family
 from common.text import count
 from webhook.admission import RULES
 
@@ -32,6 +34,7 @@ def check_configurations(facts: Facts) -> Iterator[Diagnosis]:
         elif missed := {kind.name for kind in hooked if not _covered(hooks, kind)}:
             yield fault(f"{name} does not cover {', '.join(sorted(missed))}", REINSTALL)
     for hook in facts.hooks(_VALIDATING):
+        yield from _check_release(hook)
         yield from _check_for_gaps(hook)
     total = len(facts.hooks(_MUTATING) + facts.hooks(_VALIDATING))
     yield ok(f"{count(total, 'hook')} for the enabled families")
@@ -72,6 +75,17 @@ def _covered(hooks: list[Obj], kind: Kind) -> bool:
     return "*" in operations or operations >= ({"CREATE", "UPDATE"} if kind.custom else {"CREATE"})
 
 
+def _check_release(hook: Obj) -> Iterator[Diagnosis]:
+    for family in Family:
+        expected = validation_path(family)
+        if hook["name"] == f"{family}.grantkeeper.dev" and path_of(hook) != expected:
+            yield fault(
+                f"hook {hook['name']} is of another release: it calls {path_of(hook)}, and this "
+                f"release's controller grants nothing new unless it calls {expected}",
+                "finish the upgrade, or run the doctor of the release that is installed",
+            )
+
+
 def _check_for_gaps(hook: Obj) -> Iterator[Diagnosis]:
     if all(rule["operations"] == ["DELETE"] for rule in hook.get("rules") or ()):
         return
@@ -94,6 +108,8 @@ def _fix_for(cause: str, facts: Facts) -> str:
         return "give the API server a client certificate that --client-ca-file trusts"
     if "x509" in cause:
         return "see certificates; make sure that no GitOps tool overwrites caBundle"
+    if "could not find the requested resource" in cause:
+        return "finish the upgrade: a webhook Pod and the hooks are of different releases"
     if "not found" in cause:
         return REINSTALL
     if "deadline exceeded" in cause or "timeout" in cause.lower():

@@ -41,8 +41,8 @@ _MESSAGES = {
     State.CONNECTING: "its objects are being listed",
     State.SERVING: "its kube-bind objects are served",
     State.UNREACHABLE: 'its objects cannot be watched; "watch failed" in the log has the cause',
-    State.WEBHOOK_ABSENT: "nothing is granted, since nothing there checks who asks; "
-    "install grantkeeper's webhook in that cluster",
+    State.WEBHOOK_ABSENT: "nothing is granted, since no hook of this release checks who asks "
+    "there; install or upgrade grantkeeper's webhook in that cluster",
 }
 _EXPECTED = (State.CONNECTING, State.SERVING)
 

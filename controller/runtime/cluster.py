@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from common import install
+from common import catalog, install
+from common.hook_paths import path_of, validation_path
 from common.kube import kinds
 from common.kube.cache import Cache
 from common.kube.client import Client
@@ -20,7 +21,7 @@ def change_to(old: Obj | None, new: Obj | None) -> tuple[str, str]:
 def _checked_resources(configuration: Obj) -> Iterator[str]:
     is_ours = name_of(configuration) == install.WEBHOOK_CONFIGURATION
     return (
-        f"{resource}.{group}"
+        f"{resource}.{group} {path_of(hook)}"
         for hook in (configuration.get("webhooks") or () if is_ours else ())
         for rule in hook.get("rules", ())
         # The hook that warns of deletions checks nobody.
@@ -28,6 +29,12 @@ def _checked_resources(configuration: Obj) -> Iterator[str]:
         for group in rule["apiGroups"]
         for resource in rule["resources"]
     )
+
+
+def _expected_check(kind: Kind) -> str:
+    definition = catalog.definition_of(kind)
+    assert definition, f"{kind.name} is guarded, but is not in the catalog"
+    return f"{kind.resource} {validation_path(definition.family)}"
 
 
 _CHECKED = Index(kinds.VALIDATING_CONFIGURATION, _checked_resources)
@@ -66,9 +73,9 @@ class Cluster:
         return answer is not None
 
     def is_guarded(self, *guarded: Kind) -> bool:
-        """Whether the webhook checks who asks for each of these kinds that is served."""
+        """Whether this release's hook checks who asks for each of these kinds that is served."""
         served = filter(self.cache.serves, guarded)
-        return all(self.cache.find_keys(_CHECKED, kind.resource) for kind in served)
+        return all(self.cache.find_keys(_CHECKED, _expected_check(kind)) for kind in served)
 
     def _record(self, kind: Kind, stored: Obj) -> Obj:
         self.written.add(change_to(None, stored))

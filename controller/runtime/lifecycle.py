@@ -22,8 +22,8 @@ from controller.runtime.turn import Turn
 
 _UNGUARDED = waiting(
     "WebhookAbsent",
-    "nothing new is granted while no ValidatingWebhookConfiguration checks who asks; "
-    "apply grantkeeper's manifests again",
+    "nothing new is granted while the ValidatingWebhookConfiguration that checks who asks is "
+    "missing or of another release; apply this release's manifests",
 )
 
 _log = structlog.get_logger()

@@ -9,7 +9,17 @@ import manifests
 from common import catalog
 from common.errors import GrantkeeperError
 from controller.reconcilers import RECONCILERS
-from devtools.generate import crds, dashboard, files, gitops, hooks, kustomize, roles, values
+from devtools.generate import (
+    crds,
+    dashboard,
+    files,
+    gitops,
+    hooks,
+    kustomize,
+    roles,
+    upgrade,
+    values,
+)
 from devtools.sandbox import binaries
 from webhook.admission import RULES
 
@@ -20,6 +30,7 @@ def _stages() -> Iterator[tuple[files.Files, tuple[str, ...]]]:
     """Lazily and in order, since the last stage renders what the others wrote into the chart."""
     yield crds.generate(catalog.definitions()), crds.FOLDERS
     yield hooks.generate(RULES), hooks.FOLDERS
+    yield upgrade.generate(catalog.definitions()), upgrade.FOLDERS
     yield roles.generate(RULES, RECONCILERS), roles.FOLDERS
     yield values.generate() | dashboard.generate() | gitops.generate(catalog.definitions()), ()
     yield kustomize.generate(binaries.helm(), _ROOT / "chart"), kustomize.FOLDERS

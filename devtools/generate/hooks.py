@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from common.hook_paths import validation_path
 from common.kube import kinds
 from common.kube.objects import Obj
 from common.settings import Family
@@ -16,12 +17,13 @@ def generate(rules: Iterable[Rule]) -> Files:
     for rule in rules:
         by_family[rule.family].append(rule)
     return {
-        f"{FOLDERS[0]}/{family}.yaml": yaml_file(_hooks(each)) for family, each in by_family.items()
+        f"{FOLDERS[0]}/{family}.yaml": yaml_file(_hooks(family, each))
+        for family, each in by_family.items()
     }
 
 
-def _hooks(rules: list[Rule]) -> Obj:
-    hooks: Obj = {}
+def _hooks(family: Family, rules: list[Rule]) -> Obj:
+    hooks: Obj = {"validatePath": validation_path(family)}
     for rule in rules:
         for hook, operations in _operations(rule):
             hooks.setdefault(hook, []).append(_match(rule.kind, operations))

@@ -50,11 +50,7 @@ def _identity(kubectl):
     return {
         "<cluster id>": cluster,
         "<digest of the cluster id>": _digest(cluster),
-        **{
-            f"<{part} of the signing key>": key[part]
-            for part in ("kid", "n", "x", "y")
-            if part in key
-        },
+        **{f"<{part} of the signing key>": key[part] for part in ("kid", "n")},
     }
 
 

@@ -88,6 +88,8 @@ class Bridge:
         if scope["type"] != "http":
             return
         hook, arrived = scope["path"], time.monotonic()
+        if hook.startswith("/validate/"):  # One series, whatever the family and the release.
+            hook = "/validate"
         if hook not in _HOOKS:
             await self._serve(scope, receive, send, arrived)
             return

@@ -18,7 +18,7 @@ webhooks:
 {{- with and $on (get $hooks $phase) }}
 {{- $empty = false }}
   - name: {{ $family }}.grantkeeper.dev
-    {{- include "grantkeeper.hook" (list $ $phase) | nindent 4 }}
+    {{- include "grantkeeper.hook" (list $ (eq $phase "mutate" | ternary "/mutate" $hooks.validatePath)) | nindent 4 }}
     failurePolicy: Fail
     rules: {{- toYaml . | nindent 6 }}
     # A finalizer can always be removed, also while the webhook is down, and costs no review.
@@ -55,7 +55,7 @@ webhooks:
 {{- with and $on (eq $phase "validate") $hooks.deletes }}
 {{- $empty = false }}
   - name: delete.{{ $family }}.grantkeeper.dev
-    {{- include "grantkeeper.hook" (list $ $phase) | nindent 4 }}
+    {{- include "grantkeeper.hook" (list $ "/validate") | nindent 4 }}
     # It only warns. Taking access away must work while the webhook is down.
     failurePolicy: Ignore
     rules: {{- toYaml . | nindent 6 }}
@@ -63,7 +63,7 @@ webhooks:
 {{- with and $on (eq $phase "mutate") $hooks.pods }}
 {{- $empty = false }}
   - name: pods.grantkeeper.dev
-    {{- include "grantkeeper.hook" (list $ $phase) | nindent 4 }}
+    {{- include "grantkeeper.hook" (list $ "/mutate") | nindent 4 }}
     failurePolicy: {{ $.Values.irsa.pods.failurePolicy }}
     # A sidecar that a later webhook adds needs the token too.
     reinvocationPolicy: IfNeeded
@@ -92,6 +92,6 @@ clientConfig:
   service:
     name: grantkeeper-webhook
     namespace: {{ (index . 0).Release.Namespace }}
-    path: /{{ index . 1 }}
+    path: {{ index . 1 }}
     port: 443
 {{- end }}

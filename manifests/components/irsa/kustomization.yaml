@@ -177,7 +177,7 @@ patches:
           service:
             name: grantkeeper-webhook
             namespace: grantkeeper-system
-            path: /validate
+            path: /validate/9c310de3bbebba47
             port: 443
         failurePolicy: Fail
         rules:

@@ -99,7 +99,7 @@ patches:
           service:
             name: grantkeeper-webhook
             namespace: grantkeeper-system
-            path: /validate
+            path: /validate/8ee18460aa76a8e8
             port: 443
         failurePolicy: Fail
         rules:

@@ -72,7 +72,7 @@ patches:
           service:
             name: grantkeeper-webhook
             namespace: grantkeeper-system
-            path: /validate
+            path: /validate/54c49c4996d5d3d6
             port: 443
         failurePolicy: Fail
         rules:

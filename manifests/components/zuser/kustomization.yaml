@@ -104,7 +104,7 @@ patches:
           service:
             name: grantkeeper-webhook
             namespace: grantkeeper-system
-            path: /validate
+            path: /validate/5a2a53c7d96fc477
             port: 443
         failurePolicy: Fail
         rules:
