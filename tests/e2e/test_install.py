@@ -165,7 +165,7 @@ def test_while_the_webhook_is_down_finalizers_and_deletes_pass_and_there_is_a_wa
 
     owner = {"apiVersion": "v1", "kind": "ConfigMap", "name": "a", "uid": "1"}
     for change in (
-        {"spec": {"suspended": True}},
+        {"spec": {"group": "team"}},
         {"metadata": {"labels": {"a": "b"}}},
         {"metadata": {"annotations": {"a": "b"}}},
         {"metadata": {"ownerReferences": [owner]}},
