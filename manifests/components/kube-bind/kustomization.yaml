@@ -99,7 +99,7 @@ patches:
           service:
             name: grantkeeper-webhook
             namespace: grantkeeper-system
-            path: /validate/8ee18460aa76a8e8
+            path: /validate/79636acab9480ab3
             port: 443
         failurePolicy: Fail
         rules:
