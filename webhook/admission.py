@@ -11,7 +11,7 @@ from common.definition import Declaration
 from common.entitlements import Ref, State
 from common.findings import Finding, InvalidObjectError
 from common.kube.kinds import ROLE_BINDING, Kind
-from common.kube.objects import Obj
+from common.kube.objects import Obj, new_object, with_defaults
 from common.kube.view import Unconfirmed
 from common.settings import WebhookSettings
 from webhook.guard.unknown_fields import check_all_fields_known
@@ -66,8 +66,9 @@ def _count_bindings(rule: Rule, request: Request, context: Context) -> int:
     # A spec that asks for bindings has granting fields, and a guard that reads bindings.
     if not (grants and rule.definition.granting_fields and ROLE_BINDING in rule.reads):
         return 0
-    metadata = {**request.obj["metadata"], "namespace": request.namespace, "name": request.name}
-    obj, view = {**request.obj, "metadata": metadata}, Unconfirmed(context.view)
+    # The request says what the object is, which the object itself may leave out.
+    obj = with_defaults(request.obj, new_object(request.kind, *request.key))
+    view = Unconfirmed(context.view)
     with suppress(InvalidObjectError):
         for each in grants(Declaration(obj, request.spec, view, context.now, context.settings)):
             if each.binding and each.state is State.ACTIVE:
