@@ -42,8 +42,6 @@ def run_pass(
         turn.begin(obj)
     if obj is None:
         return sweep_orphans(reconciler, cluster, key)
-    if not reconciler.is_in_scope(obj, cluster.cache):
-        return idle()
 
     def must_stop() -> bool:
         return turn is not None and turn.is_over(run.obj)
@@ -52,6 +50,9 @@ def run_pass(
     children = Children(cluster, reconciler.owns, owner, obj, events, must_stop)
     status = deepcopy(obj.get("status") or {})
     run = Run(key, obj, times.now(), cluster, children, events, status, reconciler.definition.spec)
+    if not reconciler.is_in_scope(obj, cluster.cache):
+        _release_if_never_served(reconciler, run)
+        return idle()
     try:
         outcome = _decide(reconciler, run)
         if children.is_interrupted:
@@ -84,6 +85,16 @@ def _is_gone(kind: Kind, cluster: Cluster, key: Key) -> bool:
         if cluster.fetch(CRD, "", kind.resource) is None:
             return True
         raise
+
+
+def _release_if_never_served(reconciler: Reconciler, run: Run) -> None:
+    """Admission can add the finalizer to an object that no shard serves, and it must be able to go.
+
+    Should its own shard be granting just now, that one sweeps the orphans.
+    """
+    is_unserved = run.status.get("observedGeneration") == -1 and not run.children.existing()
+    if is_terminating(run.obj) and reconciler.owns and is_unserved:
+        _set_finalizer(reconciler, run, present=False)
 
 
 def _decide(reconciler: Reconciler, run: Run) -> Outcome:

@@ -54,10 +54,11 @@ class Results:
 
 def _race(results, name, size, unrelated=0):
     with rig.cluster() as (sandbox, client):
+        # Stored through the webhook, so that every contender finds the finalizer in place.
+        store_users(client, size, unrelated)
         if name != "grantkeeper":  # The peers pay for no webhook.
             rig.remove_hooks(sandbox)
             sandbox.webhook.kill()
-        store_users(client, size, unrelated)
         meter, race = rig.CpuMeter(sandbox), Race(client, size)
         with CONTENDERS[name](sandbox) as process:
             results.add(name, size, race.finish(), process, meter)

@@ -1,4 +1,4 @@
-"""The floor: eight threads that make the controller's writes for each ZUser, and no more."""
+"""The floor: eight threads that make the controller's seven writes for each ZUser, and no more."""
 
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +13,6 @@ api = BareApi()
 def serve(user):
     namespace, name, uid = (user["metadata"][key] for key in ("namespace", "name", "uid"))
     path = f"{_ZELDA}/namespaces/{namespace}/zusers/{name}"
-    api.request("PATCH", path, {"metadata": {"finalizers": ["example.com/revoke"]}})
     api.request("PATCH", f"{path}/status", {"status": provision(api, namespace, name, uid)})
 
 

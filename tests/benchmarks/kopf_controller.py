@@ -4,6 +4,7 @@ import os
 
 import kopf
 
+from common.ownership import FINALIZER
 from tests.benchmarks.provision import BareApi, OfficialApi, provision
 
 api = {"official": OfficialApi, "bare": BareApi}[os.environ["PEER_CLIENT"]]()
@@ -12,6 +13,7 @@ api = {"official": OfficialApi, "bare": BareApi}[os.environ["PEER_CLIENT"]]()
 @kopf.on.startup()
 def configure(settings, **_):
     settings.posting.enabled = False
+    settings.persistence.finalizer = FINALIZER
     settings.execution.max_workers = 8
     settings.persistence.progress_storage = kopf.AnnotationsProgressStorage()
 
@@ -23,4 +25,4 @@ def create(namespace, name, uid, patch, **_):
 
 @kopf.on.delete("zusers")
 def delete(**_):
-    """Having this handler is what makes kopf add its finalizer."""
+    """Having this handler is what makes kopf keep the finalizer."""

@@ -147,13 +147,14 @@ def test_hooks_that_are_missing_or_weakened(sandbox, system, finds):
 def test_no_leader_and_what_waits_for_one(sandbox, system, kubectl, finds):
     with sandbox.stopped(sandbox.controller):
         finds("leader", Level.FAULT, "nobody holds")
-        with applied(kubectl, zuser("waiting")):
-            finds("resources", Level.OK)
-            finds("resources", Level.FAULT, "no controller has handled", later=timedelta(hours=1))
+        kubectl.apply(zuser("waiting"))
+        finds("resources", Level.OK)
+        finds("resources", Level.FAULT, "no controller has handled", later=timedelta(hours=1))
         dead = {"holderIdentity": "gone", "renewTime": "2020-01-01T00:00:00.000000Z"}
         system.patch("lease", install.CONTROLLER, {"spec": dead})
         finds("leader", Level.FAULT, "gone has stopped renewing")
         system.patch("lease", install.CONTROLLER, {"spec": {"holderIdentity": ""}})
+    kubectl.delete("zuser", "waiting")
     finds("leader", Level.OK)
 
 

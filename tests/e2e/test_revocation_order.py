@@ -149,3 +149,11 @@ def test_a_pass_has_one_event_and_does_not_wait_for_it(rig, kubectl):
     [event] = kubectl.events("zuser", "ci")
     assert event["reason"] == "Granted"
     assert all(word in event["message"] for word in ('"view"', '"edit"', "TokenIssued"))
+
+
+def test_a_new_user_with_a_role_and_a_token_costs_seven_writes(rig, sandbox, kubectl, namespace):
+    recording = sandbox.record()
+    kubectl.apply(zuser(roles=[VIEW]))
+    eventually(lambda: recording.writes(namespace=namespace, resource="events"))
+    eventually(rig.controller.is_idle)
+    eventually(lambda: len(recording.writes(namespace=namespace)) == 7)

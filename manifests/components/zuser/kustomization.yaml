@@ -86,7 +86,7 @@ patches:
             name != 'kubectl.kubernetes.io/last-applied-configuration' && pair[0].metadata.annotations[?name]
             != pair[1].metadata.?annotations[?name]))
         - name: lacks-a-default
-          expression: '!object.?spec.?suspended.hasValue() || !object.?spec.?tokenTTL.hasValue()'
+          expression: request.operation == 'CREATE' || !object.?spec.?suspended.hasValue() || !object.?spec.?tokenTTL.hasValue()
 - target:
     kind: ValidatingWebhookConfiguration
     name: grantkeeper

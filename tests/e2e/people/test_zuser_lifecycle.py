@@ -197,6 +197,8 @@ def test_a_shard_serves_and_prunes_only_its_own(sandbox, kubectl, namespace):
         with sandbox.replica("controller", "--watch-filter=a", "--reconcilers=zuser") as shard:
             kubectl.wait_ready("zuser", "a")
             eventually(lambda: held(kubectl, "gone-a") == set())
+            kubectl.apply(zuser("nobodys", roles=[VIEW]))
+            kubectl.delete("zuser", "nobodys", "--timeout=60s")
             eventually(lambda: metric(shard, "workqueue_depth", name="zuser") == 0)
         assert ("view", None) in held(kubectl, "gone-b")
         assert kubectl.get("zuser", "b")["status"] == {"observedGeneration": -1}

@@ -48,7 +48,15 @@ def test_defaults_fill_an_empty_spec(spec):
 
 def test_defaults_leave_what_is_set_and_stay_out_of_lists():
     user = zuser(tokenTTL="0", suspended=True, roles=[VIEW], future={"a": None})
-    assert mutated(user) == user
+    assert mutated(user, old=user) == user
+    assert mutated(user)["spec"] == user["spec"]
+
+
+@pytest.mark.parametrize(
+    ("given", "stays"), [(None, ["grantkeeper.dev/revoke"]), (["theirs"], ["theirs"])]
+)
+def test_a_new_user_gets_the_finalizer_unless_its_author_keeps_that_list(given, stays):
+    assert mutated(zuser(metadata={"finalizers": given}))["metadata"]["finalizers"] == stays
 
 
 @pytest.mark.parametrize(

@@ -9,20 +9,25 @@ from common.families.people.validity import check_user
 from common.families.people.zuser import DEFINITION
 from common.findings import Finding, InvalidObjectError, warning
 from common.kube.objects import Obj, with_defaults
-from common.model import parse_spec
+from common.model import parse_spec, readable_spec
+from common.ownership import FINALIZER
 from common.rbac.subjects import RBAC_KINDS
 from common.text import quote
 from common.times import parse_time
 from webhook.families.people import grant_lists
 from webhook.families.people.guard import guard_user
-from webhook.rule import Context, Request, Rule
+from webhook.rule import Context, Operation, Request, Rule
 from webhook.warnings import warn_if_missing
 
 _DEFAULTS = {"suspended": False, "tokenTTL": DEFAULT_TOKEN_TTL}
 
 
 def _mutate(request: Request[ZUserSpec], _: Context) -> Obj:
-    return with_defaults(request.obj, {"spec": _DEFAULTS})
+    defaults: Obj = {"spec": _DEFAULTS}
+    if request.operation is Operation.CREATE and readable_spec(ZUserSpec, request.obj):
+        # It spares the controller a write, which adds it itself wherever it is missing.
+        defaults["metadata"] = {"finalizers": [FINALIZER]}
+    return with_defaults(request.obj, defaults)
 
 
 def _validate(request: Request[ZUserSpec], context: Context) -> Iterator[Finding]:
@@ -62,7 +67,12 @@ _RULE = Rule(
     reads=(ZGROUP, *grant_lists.READS, *RBAC_KINDS),
     mutate=_mutate,
     # The CRD has the same defaults, which the API server fills in wherever there is a spec.
-    mutate_if=" || ".join(f"!object.?spec.?{field}.hasValue()" for field in _DEFAULTS),
+    mutate_if=" || ".join(
+        [
+            "request.operation == 'CREATE'",
+            *(f"!object.?spec.?{field}.hasValue()" for field in _DEFAULTS),
+        ]
+    ),
     validate=_validate,
     guard=guard_user,
 )

@@ -42,6 +42,6 @@ deletes:
   operations:
   - DELETE
   scope: Namespaced
-mutateIf: '!object.?spec.?suspended.hasValue() || !object.?spec.?tokenTTL.hasValue()'
+mutateIf: request.operation == 'CREATE' || !object.?spec.?suspended.hasValue() || !object.?spec.?tokenTTL.hasValue()
 suspendable:
 - zusers
