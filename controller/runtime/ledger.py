@@ -48,17 +48,17 @@ class Ledger:
     def holds_too_much(self, key: Key, obj: Obj) -> bool:
         """For an object that waits for a pass. Its bindings tell of the time before a restart."""
         bound = _digests(self._bound(key))
-        is_known = key in self._entries
-        # Nothing is granted before the finalizer, so a flood of new objects costs no more.
-        finalizer = self._reconciler.finalizer
-        is_new = finalizer and finalizer not in (dig(obj, "metadata", "finalizers") or ())
-        if is_new and not (is_known or bound):
+        is_unseen = key not in self._entries and not bound
+        observed = dig(obj, "status", "observedGeneration") or 0
+        # One that was never served holds nothing, so a flood of new objects costs no more.
+        if is_unseen and observed == -1:
             return False
         declared = self._declared(obj)
         earlier = self._entries.setdefault(key, declared)
         # What was granted outside the cluster, under a spec that we never saw, may be anything.
-        was_edited_unseen = not (is_known or bound) and _is_edited(obj)
-        return was_edited_unseen or not (earlier | bound) <= declared
+        if is_unseen and 0 < observed < obj["metadata"]["generation"]:
+            return True
+        return not (earlier | bound) <= declared
 
     def _declared(self, obj: Obj) -> frozenset[int]:
         definition, settings = self._reconciler.definition, self._reconciler.settings
@@ -81,8 +81,3 @@ class Ledger:
 def _digests(entitlements: Iterable[Entitlement]) -> frozenset[int]:
     """Who holds what and where, whatever the reason, in a tenth of the memory."""
     return frozenset(hash((e.subject, e.access, e.detail, e.namespace)) for e in entitlements)
-
-
-def _is_edited(obj: Obj) -> bool:
-    observed: int = dig(obj, "status", "observedGeneration") or 0
-    return 0 < observed < obj["metadata"]["generation"]

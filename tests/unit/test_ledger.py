@@ -66,6 +66,5 @@ def test_after_a_restart_the_bindings_tell(role, revokes):
 
 @pytest.mark.parametrize(("generation", "revokes"), [(1, False), (2, True)])
 def test_after_a_restart_an_edit_that_no_binding_shows_goes_first(generation, revokes):
-    metadata = {"generation": generation, "finalizers": [IRSAReconciler.finalizer]}
-    served = irsa(metadata=metadata, status={"observedGeneration": 1})
+    served = irsa(metadata={"generation": generation}, status={"observedGeneration": 1})
     assert Ledger(IRSAReconciler(SETTINGS), Snapshot()).holds_too_much(KEY, served) is revokes
