@@ -17,7 +17,7 @@ COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-ver
 # The tests start Python hundreds of times, and each start would compile the project again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint manifests lock soak bench image image-test
+.PHONY: help demo test quick lint manifests lock soak bench image image-test
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -28,6 +28,9 @@ demo: $(VENV)/.sandbox ## Show grantkeeper at work on a real local cluster
 
 test: lint ## Run every check and test
 	$(PYTEST) $(ARGS)
+
+quick: lint ## Run lint and the unit tests, and report their branch coverage
+	$(PYTEST) tests/unit --cov $(ARGS)
 
 lint: $(VENV)/.dev ## Check style, types, layers and generated files
 	$(BIN)/ruff check

@@ -15,6 +15,24 @@ Paths = Annotated[
         readable=False,
     ),
 ]
+Filenames = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--filename",
+        "-f",
+        metavar="PATH",
+        help="Read these files or folders in place of a cluster. Repeatable.",
+        readable=False,
+    ),
+]
+Exclude = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--exclude",
+        metavar="PATTERN",
+        help="Leave out the files and folders whose names or paths end like this. Repeatable.",
+    ),
+]
 AllNamespaces = Annotated[
     bool,
     typer.Option("--all-namespaces", "-A", help="Look in all namespaces, as without --namespace."),

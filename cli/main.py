@@ -1,6 +1,5 @@
 """The command table, and the one place where a failure becomes a line and an exit code."""
 
-import io
 import sys
 from typing import Annotated
 
@@ -11,10 +10,14 @@ from cli.commands.check import check
 from cli.commands.demo import demo
 from cli.commands.diff import diff
 from cli.commands.doctor import doctor
+from cli.commands.import_rbac import rbac
 from cli.commands.kubeconfig import kubeconfig
+from cli.commands.offboard import offboard
 from cli.commands.sandbox import sandbox
 from cli.commands.servers import controller, webhook
+from cli.commands.tokens import tokens
 from cli.commands.who_can import who_can
+from cli.output import stdout
 from common.errors import GrantkeeperError
 from common.text import printable
 
@@ -33,6 +36,8 @@ for _command in (
     who_can,
     diff,
     kubeconfig,
+    tokens,
+    offboard,
     doctor,
     webhook,
     controller,
@@ -40,6 +45,13 @@ for _command in (
     demo,
 ):
     app.command()(_command)
+
+_importers = typer.Typer(
+    help="Write what exists already as grantkeeper's resources.", no_args_is_help=True
+)
+for _command in (rbac,):
+    _importers.command()(_command)
+app.add_typer(_importers, name="import")
 
 
 def _show_version(wanted: bool) -> None:
@@ -61,11 +73,12 @@ def _root(
 
 
 def main() -> None:
-    # A name that the terminal's encoding lacks is spelled out, and stops nothing.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    stdout.check_writes()
     try:
-        app()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
     except GrantkeeperError as error:
         print(f"grantkeeper: {printable(str(error))}", file=sys.stderr)
         sys.exit(error.exit_code)

@@ -59,6 +59,11 @@ def custom_kinds() -> list[Kind]:
     return [each.kind for each in definitions()]
 
 
+def kind_named(name: str) -> Kind | None:
+    """One of the catalog's, as an owner annotation or a chain of access names it."""
+    return next((kind for kind in custom_kinds() if kind.name == name), None)
+
+
 def find_kind(api_version: str, name: str) -> Kind | None:
     """The kind that an `apiVersion` and a `kind` name, at any version."""
     return _kinds_by_group_and_name().get((api_version.rpartition("/")[0], name))

@@ -72,6 +72,18 @@ class Declaration(Generic[M]):
         return ref_to(self.obj)
 
 
+@dataclass(frozen=True)
+class Removal:
+    """The write that ends what one object gives to a subject."""
+
+    deed: str
+    """A verb that the object's name completes, such as "suspend"."""
+    patch: Obj | None = None
+    """A merge patch for the object."""
+    create: Obj | None = None
+    """An object to create."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Definition(Generic[M]):
     kind: Kind
@@ -90,9 +102,13 @@ class Definition(Generic[M]):
     """Access of the sort that this kind gives, which exists with no object of the kind."""
     aliases: Callable[[Obj], Iterable[tuple[Ref, Ref]]] | None = None
     """Names that `access` takes for an object, each with an RBAC subject that it stands for."""
+    offboard: Callable[[Declaration[M], set[Ref]], Removal | None] | None = None
+    """How `offboard` takes these subjects out of an object. None if it gives them nothing."""
 
     self_service: bool = False
     """Whether the ready-made tenant role may write it."""
+    is_bindable: bool = False
+    """Whether `bind` on it lets a team lead put people in."""
     health: Health | None = None
     settled_reasons: tuple[str, ...] = ()
     """The reasons for which Ready is false in an object that is just as its spec asks."""

@@ -10,10 +10,13 @@ from common.kube import kinds
 from common.kube.objects import Key, Obj, key_of
 from common.rbac.bindings import Grant, grant_of
 from common.rbac.subjects import Subject, account_username, subjects_of
+from common.text import legible
 
 IAM_ROLE = "IAMRole"
 IAM_POLICY = "IAMPolicy"
 INLINE_POLICY = "InlinePolicy"
+TOKEN = "Token"
+"""No access by itself: only a change of its terms is shown."""
 
 
 class Ref(NamedTuple):
@@ -24,7 +27,7 @@ class Ref(NamedTuple):
     name: str
 
     def __str__(self) -> str:
-        return f"{self.kind} {Key(self.namespace, self.name)}"
+        return f"{self.kind} {Key(legible(self.namespace), legible(self.name))}"
 
 
 def ref_to(obj: Obj) -> Ref:
@@ -57,6 +60,8 @@ class State(StrEnum):
     """Still in force, though nothing declares it any more."""
     PENDING = "pending"
     """Declared, and not in force yet."""
+    DORMANT = "dormant"
+    """Bound to a ServiceAccount that does not exist, so whoever creates it gains this."""
     STANDING = "standing"
     """Comes into force in each namespace that appears and fits."""
     SUSPENDED = "suspended"
@@ -71,6 +76,8 @@ class Entitlement:
     access: Ref
     """A role or a policy, or a resource that is exported."""
     detail: str = ""
+    statement: str = ""
+    """Of an inline policy, as JSON."""
     namespace: str = ""
     """Empty for the whole cluster, and for AWS."""
     via: tuple[Ref, ...] = ()
@@ -80,6 +87,15 @@ class Entitlement:
     state: State = State.ACTIVE
     was_ours: bool = False
     """Whether something unmanaged was left behind by one of our resources."""
+
+    cluster: str = ""
+    """Its folder, in an answer about a tree that holds several clusters."""
+    granted_by: tuple[str, ...] = ()
+
+    @property
+    def is_bound(self) -> bool:
+        """Whether the authorizer goes by it now."""
+        return self.binding is not None and self.state in (State.ACTIVE, State.STALE, State.DORMANT)
 
     @property
     def in_aws(self) -> bool:

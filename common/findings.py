@@ -25,6 +25,8 @@ class Finding:
     problem: str
     """Names the offending value, through `text.quote`. No capital, no full stop."""
     fix: str
+    code: str | None = None
+    """A warning's name, by which it can be accepted. Users store these: never rename one."""
 
     @property
     def refuses(self) -> bool:
@@ -32,14 +34,15 @@ class Finding:
 
     @property
     def message(self) -> str:
-        return f"{self.problem}; {self.fix}"
+        return f"{self.problem}; {self.fix}" + (f" [{self.code}]" if self.code else "")
 
     def __str__(self) -> str:
         return f"{self.field}: {self.message}"
 
 
-def warning(field: str, problem: str, fix: str) -> Finding:
-    return Finding(Severity.WARNING, field, problem, fix)
+def warning(field: str, problem: str, fix: str, *, code: str) -> Finding:
+    """docs/warnings.md must explain the code."""
+    return Finding(Severity.WARNING, field, problem, fix, code)
 
 
 def invalid(field: str, problem: str, fix: str) -> Finding:

@@ -38,10 +38,12 @@ M = TypeVar("M", bound=Model, default=Any)
 def parse_spec(model: type[M], obj: Obj) -> M:
     """The object's spec, with an absent one read as empty. Raises InvalidObjectError."""
     spec = obj.get("spec")
-    try:
-        return model.model_validate({} if spec is None else spec)
-    except ValidationError as error:
-        raise InvalidObjectError(map(_finding, error.errors(include_url=False))) from None
+    return _parse(model, {} if spec is None else spec, "spec")
+
+
+def parse_whole(model: type[M], obj: Obj) -> M:
+    """For a kind that has no spec. Raises InvalidObjectError."""
+    return _parse(model, obj, "")
 
 
 def readable_spec(model: type[M], obj: Obj | None) -> M | None:
@@ -56,17 +58,27 @@ def unknown_fields(model: type[Model], obj: Obj) -> list[str]:
     try:
         model.model_validate(obj.get("spec") or {}, extra="forbid")
     except ValidationError as error:
-        return [_path(each) for each in error.errors() if each["type"] == "extra_forbidden"]
+        return [
+            _field("spec", each) for each in error.errors() if each["type"] == "extra_forbidden"
+        ]
     return []
 
 
-def _path(error: ErrorDetails) -> str:
+def _parse(model: type[M], value: object, path: str) -> M:
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        details = error.errors(include_url=False)
+        raise InvalidObjectError(_finding(path, each) for each in details) from None
+
+
+def _field(path: str, error: ErrorDetails) -> str:
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in error["loc"])
-    return printable("spec" + "".join(steps))
+    return printable(path + "".join(steps)).removeprefix(".")
 
 
-def _finding(error: ErrorDetails) -> Finding:
-    field = _path(error)
+def _finding(path: str, error: ErrorDetails) -> Finding:
+    field = _field(path, error)
     if error["type"] == "missing":
         return invalid(field, "is required", "add it")
     problem = "input should be a map" if error["type"] == "model_type" else error["msg"]

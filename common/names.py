@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from common.findings import Finding, invalid
 from common.text import quote
@@ -49,6 +50,15 @@ LABEL_VALUE = NameRule(
     63,
     "letters, digits, '-', '_' and '.', starting and ending with a letter or digit",
 )
+
+
+def is_pattern(name: str) -> bool:
+    return "*" in name
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Only `*` is special. If the name is a pattern too: whether all that it matches does."""
+    return fnmatchcase(name, re.sub(r"[\[?]", r"[\g<0>]", pattern))
 
 
 def digest(*parts: str) -> str:

@@ -14,6 +14,8 @@ MANAGED_BY_LABEL = "app.kubernetes.io/managed-by"
 MANAGER = "grantkeeper"
 OWNER_ANNOTATION = "grantkeeper.dev/owner"
 """`Kind/namespace/name`. Not a label, since a name can be longer than a label's 63 characters."""
+GRANTED_BY_ANNOTATION = "grantkeeper.dev/granted-by"
+"""The requester of the last write that widened a resource. Only the webhook sets it."""
 FINALIZER = "grantkeeper.dev/revoke"
 WATCH_FILTER_LABEL = "cluster.x-k8s.io/watch-filter"
 PAUSE_ANNOTATIONS = ("grantkeeper.dev/paused", "cluster.x-k8s.io/paused")

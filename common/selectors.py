@@ -1,5 +1,6 @@
 """Label selectors, with Kubernetes' meaning."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain
@@ -13,12 +14,19 @@ from common.kube.meta import LabelSelector, Requirement
 from common.kube.objects import Key, labels_of
 from common.kube.store import Index
 from common.kube.view import View
-from common.text import did_you_mean, quote
+from common.text import did_you_mean, quote, split
 
 NAME_LABEL = "kubernetes.io/metadata.name"
 """The one label of a namespace that nobody can change."""
 
 _TAKES_VALUES = {"In": True, "NotIn": True, "Exists": False, "DoesNotExist": False}
+_TERM = re.compile(
+    r"(?P<absent>!?)(?P<key>[\w./-]+)(?: *(?P<operator>==?|!=) *(?P<value>[\w.-]*)"
+    r"| +(?P<set>in|notin) *\((?P<values>[\w., -]+)\))?"
+)
+_OPERATORS = {"": "Exists", "!": "DoesNotExist", "!=": "NotIn", "notin": "NotIn"} | dict.fromkeys(
+    ("=", "==", "in"), "In"
+)
 _NAMESPACES_BY_LABEL = Index(NAMESPACE, lambda namespace: _pairs(labels_of(namespace)))
 
 T = TypeVar("T")
@@ -45,7 +53,27 @@ def passes(labels: Mapping[str, str], key: str, operator: str, values: Collectio
     }.get(operator, False)
 
 
-def describe(selector: LabelSelector) -> str:
+def as_place(selector: LabelSelector) -> str:
+    """Where a role is held that the selector places, as an answer says it."""
+    return "*" if is_empty(selector) else f"any with {_describe(selector)}"
+
+
+def parse(text: str) -> LabelSelector | None:
+    """From the syntax of `kubectl get -l`. None if it is not that."""
+    tests = []
+    for term in re.split(r",(?![^(]*\))", text):
+        match = _TERM.fullmatch(term.strip())
+        if match is None or (match["absent"] and (match["operator"] or match["set"])):
+            return None
+        operator = _OPERATORS[match["absent"] or match["operator"] or match["set"] or ""]
+        values = [match["value"]] if match["operator"] else split(match["values"] or "")
+        tests.append(
+            Requirement.model_construct(key=match["key"], operator=operator, values=values)
+        )
+    return LabelSelector.model_construct(match_expressions=tests)
+
+
+def _describe(selector: LabelSelector) -> str:
     """In the syntax of `kubectl get -l`."""
     terms = [f"{key}={value}" for key, value in selector.match_labels.items()]
     for each in selector.match_expressions:

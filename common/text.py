@@ -25,6 +25,13 @@ def quote(value: object, limit: int = _LONGEST_QUOTE) -> str:
     return f'"{printable(escaped)}"'
 
 
+def legible(name: str) -> str:
+    """In quotes if its spaces would let it pass for another name, or for several columns."""
+    return (
+        name if name == " ".join(name.split()) and not name.startswith('"') else quote(name, 4096)
+    )
+
+
 def enumerate_some(items: Sequence[str], limit: int = 5, separator: str = ", ") -> str:
     """The first few items, and a count of the rest."""
     shown = separator.join(items[:limit])

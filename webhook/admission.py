@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from common import catalog
 from common.definition import Declaration
@@ -14,13 +15,15 @@ from common.kube.kinds import ROLE_BINDING, Kind
 from common.kube.objects import Obj, new_object, with_defaults
 from common.kube.view import Unconfirmed
 from common.settings import WebhookSettings
+from webhook import granted_by
 from webhook.guard.unknown_fields import check_all_fields_known
 from webhook.rule import Check, Context, Operation, Request, Rule
-from webhook.warnings import MANY_BINDINGS, warn_about_size
+from webhook.warnings import MANY_BINDINGS, warn_about_size, without_accepted
 
 RULES: tuple[Rule, ...] = catalog.collect("webhook", "RULES")
 """The webhook configurations are generated from these too."""
 
+_MOST_NAMED = 20
 _POSITION = re.compile(r"\[\d+\]")
 
 
@@ -39,10 +42,22 @@ class Admission:
     def mutate(self, request: Request, context: Context) -> Obj:
         """The object with its defaults. One that cannot be parsed is left for `validate`."""
         rule = self._rules.get(request.kind)
-        if rule and rule.mutate and request.operation is not Operation.DELETE:
+        if rule is None or request.operation is Operation.DELETE:
+            return request.obj
+        if rule.mutate:
             with suppress(InvalidObjectError):
-                return rule.mutate(request, context)
+                request = replace(request, obj=rule.mutate(request, context))
+        if rule.widens and request.requester:
+            return granted_by.stamped(request, widens=bool(self.granted(request, context)))
         return request.obj
+
+    def granted(self, request: Request, context: Context) -> list[str]:
+        """The first of the things that the write adds, in words."""
+        rule = self._rules.get(request.kind)
+        if rule and rule.widens and request.operation is not Operation.DELETE:
+            with suppress(InvalidObjectError):
+                return list(islice(rule.widens(request, context), _MOST_NAMED))
+        return []
 
     def validate(self, request: Request, context: Context) -> list[Finding]:
         """Every finding: what is wrong whoever asks, then what this requester may not grant."""
@@ -50,13 +65,15 @@ class Admission:
         if rule is None:
             return []
         if request.operation is Operation.DELETE:
-            return _run(rule.on_delete, request, context)
+            return without_accepted(_run(rule.on_delete, request, context), request.obj)
         findings = _without_old_faults(rule.validate, request, context)
         findings += warn_about_size(_count_bindings(rule, request, context))
         findings += check_all_fields_known(request)
         # A spec that the guard cannot read is refused even if it is no worse than before.
         findings += _run(rule.guard, request, context)
-        return list(dict.fromkeys(findings))
+        if rule.widens and request.requester:
+            findings += granted_by.check_stamp(request, widens=bool(self.granted(request, context)))
+        return without_accepted(dict.fromkeys(findings), request.obj)
 
 
 def _count_bindings(rule: Rule, request: Request, context: Context) -> int:

@@ -103,12 +103,12 @@ class Rule(Generic[M]):
     reads: tuple[Kind, ...] = ()
     """The kinds that its functions look up, which the webhook therefore watches."""
     mutate: Mutator[M] | None = None
-    mutate_if: str | None = None
-    """CEL that is false only where `mutate` would change nothing, which spares a review."""
     validate: Check[M] | None = None
     """Serves create and update. On update, a fault that the stored object has too is let pass."""
     guard: Check[M] | None = None
     """Whether the requester may grant this. No stored fault excuses its findings."""
+    widens: Callable[[Request[M], Context], Iterable[str]] | None = None
+    """What a write adds, in words. If it adds anything, its requester is stamped on the object."""
     on_delete: Check[M] | None = None
     """Warnings only: nothing may stop a delete."""
 

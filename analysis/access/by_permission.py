@@ -1,12 +1,15 @@
 """Who holds a Kubernetes permission, and who reaches an IAM policy."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
+from analysis.access.answer import UnknownNameError
+from analysis.access.inventory import Inventory
+from analysis.access.omissions import Omission
+from analysis.access.places import applies_in, missing_namespace
 from analysis.access.resources import Question
 from common.entitlements import IAM_POLICY, INLINE_POLICY, Entitlement, Ref, State
-from common.errors import GrantkeeperError
 from common.iam import arns
 from common.kube.kinds import NAMESPACE, RBAC_GROUP
 from common.kube.objects import Obj
@@ -15,7 +18,9 @@ from common.rbac.bindings import Grant
 from common.rbac.roles import role_of, rules_of
 from common.rbac.rules import Permission, allows
 from common.rbac.tokens import ways_to_act_as
-from common.text import did_you_mean, enumerate_some, quote
+from common.text import count, did_you_mean, enumerate_some, quote
+
+_ROLES = ("Role", "ClusterRole")
 
 
 class Bound:
@@ -24,21 +29,24 @@ class Bound:
     def __init__(self, entitlements: Iterable[Entitlement], view: View) -> None:
         self._by_grant: dict[Grant, list[Entitlement]] = {}
         for entitlement in entitlements:
-            if entitlement.binding and entitlement.state in (State.ACTIVE, State.STALE):
+            if entitlement.is_bound:
                 self._by_grant.setdefault(entitlement.grant, []).append(entitlement)
 
         @cache
-        def rules(grant: Grant) -> list[Obj]:
-            role = role_of(grant, view)
-            return rules_of(role, view) if role else []
+        def rules(role: Grant) -> list[Obj]:
+            found = role_of(role, view)
+            return rules_of(found, view) if found else []
 
-        self._rules = rules
+        self._rules: Callable[[Grant], list[Obj]] = lambda grant: rules(grant.as_role())
+
+    def would_allow(self, grant: Grant, permission: Permission) -> bool:
+        return any(allows(rule, permission) for rule in self._rules(grant))
 
     def allowed(self, permission: Permission, namespace: str | None) -> Iterator[Entitlement]:
         """In a namespace; with "", through cluster-wide bindings alone; with None, anywhere."""
         for grant, entitlements in self._by_grant.items():
             applies = not grant.namespace or namespace in (None, grant.namespace)
-            if applies and any(allows(rule, permission) for rule in self._rules(grant)):
+            if applies and self.would_allow(grant, permission):
                 yield from entitlements
 
     def allowed_by_name(self, permission: Permission, namespace: str | None) -> set[str]:
@@ -53,22 +61,55 @@ class Bound:
         }
 
 
-def who_can(bound: Bound, question: Question, namespace: str | None) -> list[Entitlement]:
-    found = bound.allowed(question.permission, _namespace_of_request(question, namespace))
+def who_can(inventory: Inventory, question: Question, namespace: str | None) -> list[Entitlement]:
+    entitlements, permission = inventory.entitlements(), question.permission
+    bound, where = Bound(entitlements, inventory.view), _namespace_of_request(question, namespace)
+    found = list(bound.allowed(permission, where))
+    # Files seldom hold every namespace that a selector will match.
+    standing = (each for each in entitlements if inventory.is_of_files and where != "")
+    found += [
+        each
+        for each in standing
+        if each.state is State.STANDING
+        and (where is None or applies_in(each, where, inventory))
+        and each.access.kind in _ROLES
+        and bound.would_allow(each.grant, permission)
+    ]
+    inventory.omissions += _unknown_roles(inventory, entitlements, where)
+    if permission.name is None and permission.url is None:
+        inventory.omissions += _limited_by_name(bound, permission, where)
+    if namespace:
+        inventory.omissions += missing_namespace(inventory, namespace)
     return sorted(found, key=Entitlement.order)
 
 
-def caveats(bound: Bound, question: Question, namespace: str | None, view: View) -> Iterator[str]:
-    """What could make a true answer mislead."""
-    permission = question.permission
-    if namespace and view.lacks(NAMESPACE, "", namespace):
-        fix = did_you_mean(namespace, view.names(NAMESPACE), "only cluster-wide rights apply")
-        yield f"namespace {quote(namespace)} does not exist; {fix}"
-    if permission.name is None and permission.url is None:
-        names = bound.allowed_by_name(permission, _namespace_of_request(question, namespace))
-        if names:
-            listed = enumerate_some([quote(name) for name in sorted(names)], 3)
-            yield f"rights that are limited to {listed} are not shown; ask for RESOURCE/NAME"
+def _unknown_roles(
+    inventory: Inventory, entitlements: list[Entitlement], namespace: str | None
+) -> Iterator[Omission]:
+    """On a cluster a missing role gives nothing. One that is merely out of sight may give all."""
+    roles = {
+        each.grant.as_role()
+        for each in entitlements
+        if each.access.kind in _ROLES
+        and (each.is_bound or each.state is State.STANDING)
+        and (namespace is None or applies_in(each, namespace, inventory))
+    }
+    unknown = [
+        str(Ref(kind.name, *key))
+        for kind, key in sorted((role.role_location for role in roles), key=str)
+        if (inventory.is_of_files or not inventory.sees(kind, key.namespace))
+        and inventory.view.get(kind, *key) is None
+    ]
+    if unknown:
+        yield Omission(enumerate_some(unknown), "bound, but what it allows is not in sight")
+
+
+def _limited_by_name(
+    bound: Bound, permission: Permission, namespace: str | None
+) -> Iterator[Omission]:
+    if names := bound.allowed_by_name(permission, namespace):
+        listed = enumerate_some([quote(name) for name in sorted(names)], 3)
+        yield Omission(f"rights that are limited to {listed}", "ask for RESOURCE/NAME")
 
 
 def _namespace_of_request(question: Question, namespace: str | None) -> str | None:
@@ -84,16 +125,23 @@ def _namespace_of_request(question: Question, namespace: str | None) -> str | No
     return ""
 
 
-def who_reaches(
-    entitlements: list[Entitlement], bound: Bound, policy: str, namespace: str | None
-) -> list[Entitlement]:
+def who_reaches(inventory: Inventory, policy: str, namespace: str | None) -> list[Entitlement]:
     """The accounts whose role has the policy, and whoever can act as one of them."""
+    entitlements = inventory.entitlements()
+    bound = Bound(entitlements, inventory.view)
+    if unmanaged := {each.access for each in entitlements if each.state is State.UNMANAGED}:
+        what = f"{count(len(unmanaged), 'IAM role')} that no IRSA manages"
+        inventory.omissions.append(Omission(what, "only AWS knows their policies"))
     policies = [each for each in entitlements if each.access.kind in (IAM_POLICY, INLINE_POLICY)]
-    direct = {replace(each, detail="") for each in policies if policy in _spellings(each.access)}
+    direct = {
+        replace(each, detail="", statement="")
+        for each in policies
+        if policy in _spellings(each.access)
+    }
     if not direct:
         known = [name for each in policies for name in _spellings(each.access)]
         fix = did_you_mean(policy, known, "`grantkeeper access` lists those in use")
-        raise GrantkeeperError(f"no IRSA has the policy {quote(policy)}; {fix}")
+        raise UnknownNameError(f"no IRSA has the policy {quote(policy)}; {fix}")
     found = [each for each in direct if namespace in (None, each.subject.namespace)]
     indirect = [each for target in found for each in _through_account(bound, target)]
     return sorted(found, key=Entitlement.order) + sorted(indirect, key=Entitlement.order)

@@ -1,18 +1,21 @@
-"""What a subject holds."""
+"""What a subject holds, and who holds anything in a namespace."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from analysis.access.inventory import BINDING_KINDS
+from analysis.access.answer import UnknownNameError
+from analysis.access.defaults import is_default_binding
+from analysis.access.inventory import Inventory
+from analysis.access.omissions import Omission
+from analysis.access.places import applies_in, missing_namespace
 from common import catalog
 from common.entitlements import Entitlement, Ref, State, account_ref, ref_to, username_of
-from common.errors import GrantkeeperError
 from common.kube import kinds
-from common.kube.objects import Key, labels_of
+from common.kube.objects import Key
 from common.kube.view import View
 from common.rbac.subjects import implied_groups
-from common.text import did_you_mean, quote
+from common.text import count, did_you_mean, quote
 
 _GRANTING = [each for each in catalog.definitions() if each.is_granting]
 _SPELLINGS = {
@@ -29,43 +32,88 @@ Directory = dict[Ref, set[Ref]]
 
 
 def entitlements_of(
-    entitlements: list[Entitlement], view: View, query: str | None, namespace: str | None
+    inventory: Inventory, query: str | None, namespace: str | None, *, everyone: bool = False
 ) -> list[Entitlement]:
-    """With no query, what every subject of one of our resources holds."""
-    directory = _directory(entitlements, view)
+    """With no query, what every subject of one of our resources holds, or `everyone`."""
+    entitlements = inventory.entitlements()
+    directory = _directory(entitlements, inventory.view)
     if query is None:
         ours = {each.kind.name for each in _GRANTING}
         names = [name for name in directory if name.kind in ours]
         names += [each.subject for each in entitlements if each.state is State.UNMANAGED]
+        if everyone:
+            names += [each.subject for each in entitlements if not _is_default(each, inventory)]
         names = [name for name in names if namespace in (None, name.namespace)]
     else:
         names = _look_up(query, namespace, directory)
+    subjects = {subject for name in names for subject in directory[name]}
+    if query is None:
+        inventory.omissions += _others(inventory, entitlements, subjects, namespace)
+    return held_by(subjects, entitlements, inventory)
+
+
+def held_by(
+    subjects: Iterable[Ref], entitlements: list[Entitlement], inventory: Inventory
+) -> list[Entitlement]:
+    """Directly, or through a group that Kubernetes puts them in."""
     by_subject = defaultdict(list)
     for entitlement in entitlements:
         by_subject[entitlement.subject].append(entitlement)
-    subjects = {subject for name in names for subject in directory[name]}
-    found = [each for subject in subjects for each in _of(subject, by_subject, view)]
+    found = [each for subject in subjects for each in _of(subject, by_subject, inventory)]
     return sorted(set(found), key=Entitlement.order)
 
 
+def entitlements_in(inventory: Inventory, namespace: str) -> list[Entitlement]:
+    """All that anyone holds in a namespace, through its own bindings or cluster-wide ones."""
+    applying = (each for each in inventory.entitlements() if applies_in(each, namespace, inventory))
+    found = [each for each in applying if not each.in_aws]
+    own = [each for each in found if _is_default(each, inventory)]
+    if own:
+        what = count(len({each.binding for each in own}), "binding") + " of Kubernetes' own"
+        inventory.omissions.append(Omission(what, "`grantkeeper who-can` includes them"))
+    inventory.omissions += missing_namespace(inventory, namespace)
+    return sorted(set(found) - set(own), key=Entitlement.order)
+
+
+def _others(
+    inventory: Inventory, entitlements: list[Entitlement], shown: set[Ref], namespace: str | None
+) -> Iterator[Omission]:
+    """Those who hold something and are no answer to the question as it was put."""
+    others = {
+        each.subject
+        for each in entitlements
+        if each.subject not in shown
+        and each.is_bound
+        and namespace in (None, each.namespace)
+        and not _is_default(each, inventory)
+    }
+    if others and namespace:
+        what = f"{count(len(others), 'other subject')} with rights in namespace {quote(namespace)}"
+        yield Omission(what, f"-n chooses subjects by their home; see `access --in {namespace}`")
+    elif others:
+        what = f"{count(len(others), 'subject')} of bindings that are not grantkeeper's"
+        yield Omission(what, "see `access --everyone`")
+
+
 def _of(
-    subject: Ref, by_subject: dict[Ref, list[Entitlement]], view: View
+    subject: Ref, by_subject: dict[Ref, list[Entitlement]], inventory: Inventory
 ) -> Iterator[Entitlement]:
     yield from by_subject.get(subject, ())
     for name in implied_groups(username_of(subject)) if subject.kind != "Group" else ():
         group = Ref("Group", "", name)
         for entitlement in by_subject.get(group, ()):
-            if not _is_default(entitlement, view):
+            if not _is_default(entitlement, inventory):
                 yield replace(entitlement, subject=subject, via=(group, *entitlement.via))
 
 
-def _is_default(entitlement: Entitlement, view: View) -> bool:
-    """Kubernetes lets everyone read /version and the like. That would bury the answer."""
-    if entitlement.binding is None:
+def _is_default(entitlement: Entitlement, inventory: Inventory) -> bool:
+    """Kubernetes binds its own parts and lets all read /version, which would bury the answer."""
+    subject = entitlement.subject
+    # Someone may have added a person to one of those bindings.
+    if not (subject.name.startswith("system:") or subject.namespace == "kube-system"):
         return False
-    binding = view.get(BINDING_KINDS[bool(entitlement.namespace)], *entitlement.binding[1:]) or {}
-    is_marked = labels_of(binding).get("kubernetes.io/bootstrapping") == "rbac-defaults"
-    return is_marked and entitlement.access.name == entitlement.binding.name
+    binding = inventory.binding_of(entitlement)
+    return binding is not None and is_default_binding(binding)
 
 
 def _directory(entitlements: Iterable[Entitlement], view: View) -> Directory:
@@ -106,9 +154,11 @@ def _look_up(query: str, namespace: str | None, directory: Directory) -> list[Re
             if kind in (None, name.kind.lower())
             for each in _spellings(name)
         ]
-        fix = did_you_mean(rest if kind else query, candidates, "see `grantkeeper access`")
+        fix = did_you_mean(
+            rest if kind else query, candidates, "see `grantkeeper access --everyone`"
+        )
         where = f" in namespace {quote(namespace)}" if namespace else ""
-        raise GrantkeeperError(f"no subject is named {quote(query)}{where}; {fix}")
+        raise UnknownNameError(f"no subject is named {quote(query)}{where}; {fix}")
     return found
 
 

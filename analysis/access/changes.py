@@ -1,5 +1,6 @@
 """The difference in access between two inventories."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,20 +10,25 @@ from functools import cache
 from itertools import islice
 from typing import Literal
 
+from analysis.access import power, statements
 from analysis.access.inventory import Inventory
+from analysis.access.power import Power
+from analysis.access.sources import Sources
 from common import catalog
-from common.entitlements import Entitlement, Ref, State
+from common.entitlements import IAM_POLICY, INLINE_POLICY, TOKEN, Entitlement, Ref, State
 from common.findings import InvalidObjectError
+from common.iam import documents
 from common.kube import kinds
 from common.kube.objects import Obj, key_of
 from common.kube.view import View
 from common.rbac.bindings import Grant
 from common.rbac.roles import parts_of, role_of
-from common.rbac.rules import describe, uncovered
+from common.rbac.rules import Permission, describe, uncovered
 
 # One rule can spell out billions.
 _MOST_PERMISSIONS = 1000
 _NEVER = datetime.max.replace(tzinfo=UTC)
+_ROLES = (kinds.ROLE.name, kinds.CLUSTER_ROLE.name)
 
 Verdict = Literal["added", "removed", "changed"]
 _Identity = tuple[Ref, Ref, str, str]
@@ -32,20 +38,56 @@ _Identity = tuple[Ref, Ref, str, str]
 class Change:
     verdict: Verdict
     entitlement: Entitlement
+    power: Power
     before: Entitlement | None = None
     """For a change of terms: the old ones."""
 
+    @property
+    def widens(self) -> bool:
+        if self.before:
+            return self.entitlement.access.kind == TOKEN or _terms(self.entitlement) > _terms(
+                self.before
+            )
+        return (self.verdict == "added") != self.entitlement.detail.startswith("Deny ")
 
-def compare(before: Inventory, after: Inventory) -> list[Change]:
+    def weight(self) -> tuple[bool, Power, bool]:
+        """The greatest is what a reviewer must not miss."""
+        return self.widens, self.power, not self.entitlement.namespace
+
+
+def changes_in(sources: Sources) -> list[Change]:
+    return [
+        replace(change, entitlement=replace(change.entitlement, cluster=name))
+        for name, (before, after) in sources.clusters.items()
+        for change in _compare(before, after)
+    ]
+
+
+def _compare(before: Inventory, after: Inventory) -> list[Change]:
     """Access that only moves, as from a user to its group, is no change."""
     old = _in_force(before.settled())
     new = _in_force([*after.settled(), *_left_behind(before, after.view)])
-    changes = [Change("removed", each) for key, each in old.items() if key not in new]
-    changes += [Change("added", each) for key, each in new.items() if key not in old]
-    kept = [(old[key], each) for key, each in new.items() if key in old]
-    changes += [Change("changed", now, was) for was, now in kept if _terms(was) != _terms(now)]
-    changes += _role_changes([now for _, now in kept], before.view, after.view)
+    was, now = _Roles(before.view), _Roles(after.view)
+    gone = [each for key, each in old.items() if key not in new]
+    come = [each for key, each in new.items() if key not in old]
+    changes = [Change("removed", each, was.power(each)) for each in gone if _is_whole(each)]
+    changes += [Change("added", each, now.power(each)) for each in come if _is_whole(each)]
+    changes += _statement_changes(old.values(), new.values())
+    changes += _token_changes(gone, come)
+    kept = [
+        (old[key], each) for key, each in new.items() if key in old and each.access.kind != TOKEN
+    ]
+    changes += [
+        Change("changed", each, now.power(each), earlier)
+        for earlier, each in kept
+        if _terms(earlier) != _terms(each)
+    ]
+    changes += _role_changes([each for _, each in kept], was, now)
     return sorted(changes, key=lambda change: (change.entitlement.order(), change.verdict))
+
+
+def _is_whole(entitlement: Entitlement) -> bool:
+    return entitlement.access.kind not in (INLINE_POLICY, TOKEN)
 
 
 def _terms(entitlement: Entitlement) -> tuple[datetime, bool]:
@@ -71,31 +113,82 @@ def _left_behind(before: Inventory, after: View) -> Iterator[Entitlement]:
                     yield from definition.leaves(declared)
 
 
-def _role_changes(kept: Iterable[Entitlement], before: View, after: View) -> Iterator[Change]:
+def _token_changes(gone: list[Entitlement], come: list[Entitlement]) -> Iterator[Change]:
+    """A token that comes or goes with its subject is told by the subject's other rows."""
+    earlier = {each.subject: each for each in gone if each.access.kind == TOKEN}
+    for each in come:
+        if each.access.kind == TOKEN and (was := earlier.get(each.subject)):
+            detail = f"{each.detail}, was {was.detail}"
+            yield Change("changed", replace(each, detail=detail), Power.TOKENS, was)
+
+
+def _statement_changes(old: Iterable[Entitlement], new: Iterable[Entitlement]) -> Iterator[Change]:
+    policies: dict[tuple[Ref, Ref], tuple[list[Entitlement], list[Entitlement]]] = {}
+    for side, entitlements in enumerate((old, new)):
+        for each in entitlements:
+            if each.access.kind == INLINE_POLICY:
+                policies.setdefault((each.subject, each.access), ([], []))[side].append(each)
+    for was, now in policies.values():
+        yield from _statements_beyond("added", now, was)
+        yield from _statements_beyond("removed", was, now)
+
+
+def _statements_beyond(
+    verdict: Verdict, these: list[Entitlement], those: list[Entitlement]
+) -> Iterator[Change]:
+    mine, theirs = (
+        [atom for each in side for atom in statements.atoms_of(json.loads(each.statement))]
+        for side in (these, those)
+    )
+    for statement in statements.beyond(mine, theirs):
+        entitlement = replace(these[0], detail=documents.summarise(statement))
+        yield Change(verdict, entitlement, power.of_actions(statement.get("Action") or ["*"]))
+
+
+class _Roles:
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self.rules = cache(self._rules)
+        self._power = cache(lambda role: power.of_rules(self.rules(role)))
+
+    def power(self, entitlement: Entitlement) -> Power:
+        if entitlement.access.kind in _ROLES:
+            return self._power(entitlement.grant.as_role())
+        is_policy = entitlement.access.kind == IAM_POLICY
+        return power.of_policy(entitlement.access.name) if is_policy else Power.WRITE
+
+    def _rules(self, role: Grant) -> list[Obj] | None:
+        """An aggregated role's stored rules are from before the change, so its parts are read."""
+        found = role_of(role, self._view)
+        if found is None:
+            return None
+        parts = parts_of(found, self._view) if found.get("aggregationRule") else [found]
+        plain = [part for part in parts if not part.get("aggregationRule")]
+        return [rule for part in plain for rule in part.get("rules") or ()]
+
+
+def _role_changes(kept: Iterable[Entitlement], before: _Roles, after: _Roles) -> Iterator[Change]:
     """Editing a role changes the access of everyone who holds it."""
 
     @cache
-    def edits(grant: Grant) -> list[tuple[Verdict, str]]:
-        old, new = _rules(grant, before), _rules(grant, after)
-        found: dict[Verdict, str] = {"added": _beyond(old, new), "removed": _beyond(new, old)}
-        return [(verdict, text) for verdict, text in found.items() if text]
+    def edits(role: Grant) -> list[tuple[Verdict, str, Power]]:
+        old, new = before.rules(role) or [], after.rules(role) or []
+        found: dict[Verdict, list[Permission]] = {
+            "added": list(islice(uncovered(old, new), _MOST_PERMISSIONS + 1)),
+            "removed": list(islice(uncovered(new, old), _MOST_PERMISSIONS + 1)),
+        }
+        return [
+            (verdict, _described(each), power.of_permissions(each))
+            for verdict, each in found.items()
+            if each
+        ]
 
     for entitlement in kept:
-        if entitlement.access.kind in (kinds.ROLE.name, kinds.CLUSTER_ROLE.name):
-            _, location = entitlement.grant.role_location
-            for verdict, text in edits(entitlement.grant._replace(namespace=location.namespace)):
-                yield Change(verdict, replace(entitlement, detail=text))
+        if entitlement.access.kind in _ROLES:
+            for verdict, text, strength in edits(entitlement.grant.as_role()):
+                yield Change(verdict, replace(entitlement, detail=text), strength)
 
 
-def _rules(grant: Grant, view: View) -> list[Obj]:
-    """An aggregated role's stored rules are from before the change, so its parts are read."""
-    role = role_of(grant, view) or {}
-    parts = parts_of(role, view) if role.get("aggregationRule") else [role]
-    plain = [part for part in parts if not part.get("aggregationRule")]
-    return [rule for part in plain for rule in part.get("rules") or ()]
-
-
-def _beyond(held: list[Obj], wanted: list[Obj]) -> str:
-    permissions = list(islice(uncovered(held, wanted), _MOST_PERMISSIONS + 1))
+def _described(permissions: list[Permission]) -> str:
     more = ["and more"] if len(permissions) > _MOST_PERMISSIONS else []
     return ", ".join(describe(permissions[:_MOST_PERMISSIONS]) + more)

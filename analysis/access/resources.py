@@ -1,9 +1,13 @@
 """From `VERB RESOURCE`, spelled in any of kubectl's ways, to the permission that RBAC tests."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from analysis.access import defaults
+from common import catalog
 from common.errors import UsageError
 from common.kube.client import Client
 from common.kube.errors import ApiError
@@ -27,8 +31,11 @@ class Question(NamedTuple):
     doubts: list[str]
 
 
-def resolve(client: Client, verb: str, text: str, subresource: str | None) -> Question:
-    """`text` is a URL, or `TYPE[.VERSION][.GROUP]` with `/NAME` or `/SUBRESOURCE` after it."""
+def resolve(client: Client | None, verb: str, text: str, subresource: str | None) -> Question:
+    """`text` is a URL, or `TYPE[.VERSION][.GROUP]` with `/NAME` or `/SUBRESOURCE` after it.
+
+    With no client, Kubernetes' own resources and the catalog's are known.
+    """
     if text.startswith("/"):
         return Question(Permission(verb.lower(), url=text), False, [])
     doubts = []
@@ -43,12 +50,12 @@ def resolve(client: Client, verb: str, text: str, subresource: str | None) -> Qu
     return Question(Permission(verb, group, path, name or None), resource["namespaced"], doubts)
 
 
-def _find(client: Client, spelled: str, doubts: list[str]) -> tuple[str, Obj, set[str]]:
+def _find(client: Client | None, spelled: str, doubts: list[str]) -> tuple[str, Obj, set[str]]:
     word, _, qualifier = spelled.partition(".")
     if word == ANY:
         return qualifier or ANY, {"name": ANY, "namespaced": True}, set()
     known = []
-    for group, resources in _discover(client, qualifier):
+    for group, resources in discover(client, qualifier) if client else _known(qualifier):
         for resource in resources:
             plural = resource["name"]
             if "/" not in plural and word in _spellings(resource):
@@ -57,7 +64,7 @@ def _find(client: Client, spelled: str, doubts: list[str]) -> tuple[str, Obj, se
             known.append(plural)
     if word in _VIRTUAL and qualifier in ("", _VIRTUAL[word]):
         return _VIRTUAL[word], {"name": word, "namespaced": False}, set()
-    problem = f"the cluster has no resource {quote(spelled)}"
+    problem = f"{'the cluster' if client else 'Kubernetes itself'} has no resource {quote(spelled)}"
     if not qualifier:
         fix = did_you_mean(word, known, "see `kubectl api-resources`, or write RESOURCE.GROUP")
         raise UsageError(f"{problem}; {fix}")
@@ -69,7 +76,18 @@ def _spellings(resource: Obj) -> tuple[str, ...]:
     return resource["name"], resource["kind"].lower(), *(resource.get("shortNames") or ())
 
 
-def _discover(client: Client, qualifier: str) -> Iterator[tuple[str, list[Obj]]]:
+def _known(qualifier: str) -> Iterator[tuple[str, list[Obj]]]:
+    by_group = defaultdict(list)
+    for each in defaults.resources():
+        by_group[each["group"]].append(each)
+    for kind in catalog.custom_kinds():
+        entry = {"name": kind.plural, "kind": kind.name, "namespaced": kind.namespaced}
+        by_group[kind.group].append(entry)
+    wanted = re.sub(r"^v\d\w*(\.|$)", "", qualifier)
+    return (each for each in by_group.items() if not qualifier or each[0] == wanted)
+
+
+def discover(client: Client, qualifier: str) -> Iterator[tuple[str, list[Obj]]]:
     """Lazily, and in the server's order of priority, which is the order that kubectl searches."""
     if qualifier in ("", "v1", "v1."):
         yield "", client.request("GET", "/api/v1")["resources"]

@@ -1,116 +1,166 @@
-"""Where an inventory comes from: a cluster, files, or files on top of a cluster."""
+"""Inventories of files: alone, against other files, or on top of a cluster."""
 
 import sys
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 
+from analysis.access import defaults, omissions
 from analysis.access.inventory import Inventory
-from analysis.check import types
-from analysis.check.engine import Engine
+from analysis.access.layout import Layout, layout_of
+from analysis.access.omissions import Omission
+from analysis.check import builtin
+from analysis.check.engine import Engine, Entry
 from analysis.check.report import misnamed_in
+from analysis.check.types import ACCESS_KINDS
 from analysis.check.view import FileView
-from analysis.files.document import Note
 from analysis.files.read import Manifests
-from common import catalog
-from common.definition import Provenance
-from common.errors import GrantkeeperError, UsageError
+from common.errors import UsageError
 from common.kube import kinds
-from common.kube.client import Client
-from common.kube.errors import ApiError, NotServedError
-from common.kube.kinds import Kind
-from common.kube.objects import Key, Obj, new_object
-from common.kube.view import Snapshot, View
-from common.rbac.subjects import RBAC_KINDS
-from common.settings import ConsumerScope, WebhookSettings
+from common.kube.view import View
+from common.settings import Settings, WebhookSettings
+from common.text import enumerate_some
 from common.times import now
 
-KINDS = (
-    *RBAC_KINDS,
-    kinds.NAMESPACE,
-    kinds.SERVICE_ACCOUNT,
-    *(each.kind for each in catalog.definitions() if each.provenance is not Provenance.STAND_IN),
-)
-"""The kinds that bear on access."""
 
-_AGGREGATE_TO = "rbac.authorization.k8s.io/aggregate-to-"
+@dataclass
+class Sources:
+    """What a question is put to."""
 
+    clusters: dict[str, list[Inventory]]
+    """By name; a lone cluster has the name "". For a comparison, each has a before and an after."""
+    of_files: list[Omission] = field(default_factory=list)
 
-def from_cluster(client: Client, scope: ConsumerScope) -> Inventory:
-    with ThreadPoolExecutor(4) as pool:
-        listings = pool.map(lambda kind: _list(client, kind), KINDS)
-        view = Snapshot(obj for listing in listings for obj in listing)
-    return Inventory(view, now(), _settings(scope))
+    @classmethod
+    def of(cls, inventory: Inventory) -> "Sources":
+        return cls({"": [inventory]})
 
-
-def _list(client: Client, kind: Kind) -> list[Obj]:
-    try:
-        return list(client.list(kind))
-    except NotServedError:
-        return []
-    except ApiError as error:
-        if error.code != 403:
-            raise
-        # An answer from part of the cluster would pass for the whole truth.
-        raise GrantkeeperError(
-            f"{error}; the answer needs list on {kind.resource} in all namespaces"
-        ) from error
+    @property
+    def omissions(self) -> list[Omission]:
+        """Complete once the inventories have been asked."""
+        inventories = (each for sides in self.clusters.values() for each in sides)
+        found = [*self.of_files, *(each for one in inventories for each in one.omissions)]
+        return list(dict.fromkeys(found))
 
 
-def from_files(
-    manifests: Manifests, scope: ConsumerScope, namespace: str, *, cluster: View | None = None
+def from_files(manifests: Manifests, settings: Settings, namespace: str) -> Sources:
+    layout = layout_of([manifests], namespace)
+    clusters = {
+        name: [_applied(part, settings, namespace)] for name, (part,) in layout.clusters.items()
+    }
+    return Sources(clusters, _passed_over(layout, manifests))
+
+
+def against_files(base: Manifests, head: Manifests, settings: Settings, namespace: str) -> Sources:
+    layout, clusters = layout_of([base, head], namespace), {}
+    for name, (old, new) in layout.clusters.items():
+        before = _as_merged(old, settings, namespace)
+        clusters[name] = [before, _applied(new, settings, namespace, before.view)]
+    return Sources(clusters, _passed_over(layout, head, base))
+
+
+def against_cluster(cluster: Inventory, manifests: Manifests, namespace: str) -> Sources:
+    layout = layout_of([manifests], namespace)
+    (part,), *others = layout.clusters.values()
+    if others:
+        raise UsageError(
+            f"the folders {enumerate_some(list(layout.clusters))} define the same objects, so they "
+            "are for different clusters; name this cluster's, or compare all with --base"
+        )
+    after = _applied(part, cluster.settings, namespace, cluster.view, on_top=True)
+    return Sources({"": [cluster, after]}, _passed_over(layout, manifests))
+
+
+def _passed_over(layout: Layout, head: Manifests, base: Manifests | None = None) -> list[Omission]:
+    found = [*omissions.of_files(head), *layout.omissions]
+    found += (Omission(each.location, each.text, is_fault=True) for each in misnamed_in(head))
+    documents = head.documents
+    if base:
+        # What both sides have is named once. A fault of the base cannot be mended any more.
+        said = {each.why for each in found}
+        of_base = (each for each in omissions.of_files(base) if each.why not in said)
+        found += (each._replace(is_fault=False) for each in of_base)
+        present = {str(each.body.get("kind")) for each in documents}
+        gone = (each for each in base.documents if str(each.body.get("kind")) not in present)
+        documents = [*documents, *gone]
+    return [*found, *omissions.of_other_kinds(documents)]
+
+
+def _applied(
+    manifests: Manifests,
+    settings: Settings,
+    namespace: str,
+    before: View | None = None,
+    *,
+    on_top: bool = False,
 ) -> Inventory:
-    """Raises UsageError if the files could not be applied, since then no answer would be true."""
+    """An object that the cluster would refuse is passed over, and stays as it was `before`."""
+    cluster = before if on_top else None
     view = _starting_from(cluster)
-    engine = Engine(view, _settings(scope), now(), namespace, cluster)
-    entries = engine.load(each for each in manifests.documents if types.kind_of(each.body) in KINDS)
+    engine = Engine(view, _without_quotas(settings), now(), namespace, cluster)
+    entries = engine.load(manifests.documents)
     engine.validate(entries)
-    refusals = [note for entry in entries for note in entry.notes() if note.finding.refuses]
-    _require_none([*manifests.unreadable, *misnamed_in(manifests), *refusals])
-    return Inventory(view, now(), _settings(scope))
+    inventory = Inventory(view, now(), settings, is_of_files=not on_top)
+    for entry in entries:
+        if refusal := next(_refusals(entry), None):
+            inventory.omissions.append(refusal)
+            _undo(entry, view, before)
+        elif before and _changes_role(entry, before):
+            why = "its roleRef changes, which kubectl refuses; it is counted as if replaced"
+            inventory.omissions.append(Omission(entry.document.location, why))
+    return inventory
 
 
-def from_base(manifests: Manifests, scope: ConsumerScope, namespace: str) -> Inventory:
+def _as_merged(manifests: Manifests, settings: Settings, namespace: str) -> Inventory:
     """No rule is run, so that a change which mends the base can be compared with it."""
-    _require_none(manifests.unreadable)
     view = _starting_from(None)
-    for entry in Engine(view, _settings(scope), now(), namespace).load(manifests.documents):
-        if not entry.is_sound:
-            view.store(entry.request.kind).remove(Key(entry.request.namespace, entry.request.name))
-    return Inventory(view, now(), _settings(scope))
+    for entry in Engine(view, _without_quotas(settings), now(), namespace).load(
+        manifests.documents
+    ):
+        if not entry.is_sound or any(builtin.check_rbac(entry.request.kind, entry.request.obj)):
+            _undo(entry, view, None)
+    return Inventory(view, now(), settings, is_of_files=True)
 
 
-def _settings(scope: ConsumerScope) -> WebhookSettings:
+def _refusals(entry: Entry) -> Iterator[Omission]:
+    if entry.is_sound:
+        entry.findings += builtin.check_rbac(entry.request.kind, entry.request.obj)
+    for note in entry.notes():
+        if note.finding.refuses:
+            yield Omission(note.location, note.text, is_fault=True)
+
+
+def _undo(entry: Entry, view: FileView, before: View | None) -> None:
+    kind, key = entry.request.kind, entry.request.key
+    if before and (stored := before.get(kind, *key)):
+        view.add(kind, stored)
+    else:
+        view.store(kind).remove(key)
+
+
+def _changes_role(entry: Entry, before: View) -> bool:
+    request = entry.request
+    stored = before.get(request.kind, *request.key) if "roleRef" in request.obj else None
+    old, new = (stored or request.obj).get("roleRef", {}), request.obj.get("roleRef", {})
+    return any(old.get(each) != new.get(each) for each in ("kind", "name"))
+
+
+def _without_quotas(settings: Settings) -> WebhookSettings:
     """An installation may have raised any quota, so judging them is left to `check`."""
-    return WebhookSettings(
-        consumer_scope=scope,
+    return replace(
+        WebhookSettings(**vars(settings)),
         max_consumer_namespaces=sys.maxsize,
         max_trust_policy_size=sys.maxsize,
         max_managed_policies=sys.maxsize,
     )
 
 
-def _require_none(faults: list[Note]) -> None:
-    if faults:
-        more = f" (and {len(faults) - 1} more)" if faults[1:] else ""
-        raise UsageError(f"{faults[0]}{more}")
-
-
 def _starting_from(cluster: View | None) -> FileView:
     view = FileView()
     if cluster is None:
-        for role in _aggregated_roles():
+        for role in defaults.cluster_roles():
             view.add(kinds.CLUSTER_ROLE, role)
         return view
-    for kind in KINDS:
+    for kind in ACCESS_KINDS:
         for obj in cluster.objects(kind):
             view.add(kind, obj)
     return view
-
-
-def _aggregated_roles() -> Iterator[Obj]:
-    """Kubernetes' own, without their rules: files can only add to those."""
-    for name, part_of in (("view", "edit"), ("edit", "admin"), ("admin", None)):
-        rule = {"clusterRoleSelectors": [{"matchLabels": {_AGGREGATE_TO + name: "true"}}]}
-        role = new_object(kinds.CLUSTER_ROLE, "", name, aggregationRule=rule)
-        role["metadata"]["labels"] = {_AGGREGATE_TO + part_of: "true"} if part_of else {}
-        yield role

@@ -86,8 +86,61 @@ MODELS: dict[Kind, type[Model]] = {
     kinds.CLUSTER_ROLE: _Role,
     kinds.ROLE_BINDING: _Binding,
     kinds.CLUSTER_ROLE_BINDING: _Binding,
+    kinds.RBAC_DEFINITION: Model,
 }
-"""The built-in kinds that rules and grants look up. They are read, and not judged."""
+"""The kinds beyond the catalog that rules and grants look up. They are read, and not judged."""
+
+
+def check_rbac(kind: Kind, obj: Obj) -> Iterator[Finding]:
+    """What the API server refuses in a role or a binding that has the right types."""
+    if kind.group != kinds.RBAC_GROUP:
+        return
+    if obj["apiVersion"] != kind.api_version:
+        yield invalid(
+            "apiVersion", f"{quote(obj['apiVersion'])} is not served", f"use {kind.api_version}"
+        )
+    metadata = obj["metadata"]
+    if not metadata.get("generateName"):
+        yield from names.PATH_SEGMENT.check("metadata.name", metadata.get("name", ""), "name")
+    if "roleRef" in obj:
+        yield from _check_binding(kind, obj)
+    for position, rule in enumerate(obj.get("rules", ())):
+        if problem := _fault_of_rule(kind, rule):
+            yield invalid(f"rules[{position}]", problem, "correct the rule")
+
+
+def _check_binding(kind: Kind, binding: Obj) -> Iterator[Finding]:
+    role = binding["roleRef"]
+    if role["kind"] == kinds.ROLE.name and not kind.namespaced:
+        yield invalid(
+            "roleRef.kind", "a ClusterRoleBinding cannot bind a Role", "use a RoleBinding"
+        )
+    if role.get("apiGroup") not in (None, "", kinds.RBAC_GROUP):
+        yield invalid("roleRef.apiGroup", "is not RBAC's", f"use {kinds.RBAC_GROUP}")
+    yield from names.PATH_SEGMENT.check("roleRef.name", role["name"], "role name")
+    for position, subject in enumerate(binding.get("subjects", ())):
+        field, is_account = f"subjects[{position}]", subject["kind"] == kinds.SERVICE_ACCOUNT.name
+        if subject.get("apiGroup") not in (None, "", "" if is_account else kinds.RBAC_GROUP):
+            yield invalid(f"{field}.apiGroup", f"is not that of a {subject['kind']}", "remove it")
+        if is_account:
+            yield from names.SUBDOMAIN.check(f"{field}.name", subject["name"], "account name")
+        if is_account and not (kind.namespaced or subject.get("namespace")):
+            yield invalid(f"{field}.namespace", "is required", "add it")
+
+
+def _fault_of_rule(kind: Kind, rule: Obj) -> str | None:
+    if not rule["verbs"]:
+        return "has no verbs"
+    if not rule.get("nonResourceURLs"):
+        return (
+            None
+            if rule.get("apiGroups") and rule.get("resources")
+            else "needs apiGroups and resources"
+        )
+    if kind.namespaced:
+        return "has nonResourceURLs, which only a ClusterRole can"
+    has_resources = any(rule.get(each) for each in ("apiGroups", "resources", "resourceNames"))
+    return "has both resources and nonResourceURLs" if has_resources else None
 
 
 def check_metadata(obj: Obj) -> Iterator[Finding]:

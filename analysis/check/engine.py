@@ -18,6 +18,7 @@ from common.kube.view import Snapshot, View
 from common.settings import WebhookSettings
 from webhook.admission import Admission
 from webhook.rule import Context, Operation, Request
+from webhook.warnings import without_accepted
 
 
 @dataclass
@@ -96,7 +97,8 @@ class Engine:
             ):
                 problem = f"the object is also defined at {other.path}:{other.place.line}"
                 fix = "keep one, since the later replaces the earlier"
-                entry.findings.append(warning("metadata.name", problem, fix))
+                twice = warning("metadata.name", problem, fix, code="defined-twice")
+                entry.findings += without_accepted([twice], request.obj)
 
     def _decode(self, document: Document, kind: Kind) -> Entry:
         shape = types.shape_of(kind)

@@ -1,6 +1,7 @@
 """The verdict on a set of files."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from analysis.check import types
@@ -9,9 +10,12 @@ from analysis.check.view import FileView
 from analysis.files.document import Note
 from analysis.files.read import Manifests
 from common.errors import UsageError
+from common.findings import warning
 from common.kube.view import View
 from common.settings import WebhookSettings
 from common.text import count
+
+_LEAVE_OUT = "--exclude leaves it out without a word"
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,7 @@ def check(
     namespace: str = "default",
     base: Manifests | None = None,
     complete: bool = False,
+    ignore: Collection[str] = (),
 ) -> Report:
     """An object that `base` has too is judged as an update of that one."""
     stored: View | None = None
@@ -67,6 +72,8 @@ def check(
     misnamed = misnamed_in(manifests)
     unreadable = manifests.unreadable + (base.unreadable if base else [])
     notes = [*unreadable, *misnamed, *(note for entry in judged for note in entry.notes())]
+    notes += _unread_in(manifests)
+    notes = [note for note in notes if note.finding.code not in ignore]
     checked = len(judged) + len(misnamed)
     return Report(
         sorted(notes, key=lambda note: (note.path, note.line, note.column)),
@@ -75,6 +82,15 @@ def check(
         skipped=len(manifests.documents) + manifests.strangers - checked,
         unreadable=len(unreadable),
     )
+
+
+def _unread_in(manifests: Manifests) -> Iterator[Note]:
+    """Warnings of what was not read, and is no reason to fail."""
+    for note in manifests.flawed:
+        problem = f"skipped something that is not grantkeeper's ({note.finding.problem})"
+        yield replace(note, finding=warning("", problem, _LEAVE_OUT, code="unread"))
+    for path, why in manifests.unread.items():
+        yield Note(path, 1, 1, warning("", why, _LEAVE_OUT, code="unread"))
 
 
 def misnamed_in(manifests: Manifests) -> list[Note]:

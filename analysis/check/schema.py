@@ -36,7 +36,7 @@ class Shape:
         )
 
     def decode(self, obj: Obj) -> tuple[Obj, list[Finding]]:
-        """The object as the API server reads it, and a finding for each field that it loses."""
+        """The object as the API server reads it, and a finding for each part that it loses."""
         unknown: list[Finding] = []
         return _decode(self._schema, obj, (), unknown), unknown
 
@@ -55,9 +55,15 @@ class Shape:
 
 def _decode(schema: Schema, value: Any, path: tuple[str | int, ...], unknown: list[Finding]) -> Any:
     if isinstance(value, list) and "items" in schema:
+        most = schema.get("maxItems", len(value))
+        if len(value) > most:
+            # Judging the rest too would take a finding's memory for each of millions of items.
+            unknown.append(
+                invalid(field_path(path), f"has {count(len(value), 'item')}", f"use at most {most}")
+            )
         return [
             _decode(schema["items"], item, (*path, position), unknown)
-            for position, item in enumerate(value)
+            for position, item in enumerate(value[:most])
         ]
     if not isinstance(value, dict) or schema.get("type") != "object":
         return value

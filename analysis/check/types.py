@@ -20,6 +20,17 @@ _OUR_GROUPS = {
 }
 
 
+ACCESS_KINDS = (
+    *builtin.MODELS,
+    *(kind for kind, each in DEFINED.items() if each.provenance is not Provenance.STAND_IN),
+)
+"""The kinds from which access is worked out."""
+
+
+def bears_on_access(obj: Obj) -> bool:
+    return kind_of(obj) in ACCESS_KINDS
+
+
 def kind_of(obj: Obj) -> Kind | None:
     """None for a kind that nothing here reads."""
     kind = catalog.find_kind(str(obj.get("apiVersion")), str(obj.get("kind")))

@@ -38,11 +38,10 @@ class FileView(RememberingView):
     def lacks_any(self, kind: Kind) -> bool:
         return self._complete and kind not in self._kinds
 
-    def names(self, kind: Kind, namespace: str = "") -> list[str]:
-        """Rules ask for these only to suggest one."""
+    def suggestions(self, kind: Kind, namespace: str = "") -> list[str]:
         if self._candidates_left <= 0:
             return []
-        names = [*super().names(kind, namespace), *_BUILT_IN.get(kind, ())]
+        names = [*super().suggestions(kind, namespace), *_BUILT_IN.get(kind, ())]
         self._candidates_left -= len(names)
         return names
 

@@ -40,7 +40,7 @@ CHECKS = (
     Check("resources", resources.check, (kinds.CRD, *resources.KINDS)),
     Check("tokens", exposure.check, (*_GRANTS, *RBAC_KINDS)),
     Check("gitops", gitops.check, (*RBAC_KINDS, CONFIG_MAP)),
-    Check("grants", grants.check, _GRANTS),
+    Check("grants", grants.check, (*_GRANTS, kinds.CLUSTER_ROLE_BINDING)),
 )
 
 Results = dict[str, list[Diagnosis]]

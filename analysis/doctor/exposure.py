@@ -88,13 +88,13 @@ class _Rbac:
         )
 
     def holds(self, subject: Subject, grant: Grant) -> bool:
-        return self._covers(self._held(subject, grant.namespace), _as_role(grant))
+        return self._covers(self._held(subject, grant.namespace), grant.as_role())
 
     def _tenants(self, namespace: str) -> list[Subject]:
         """Those whom a RoleBinding lets take a token. Who can cluster-wide is an administrator."""
         found: dict[Subject, None] = {}
         for binding in self._view.objects(kinds.ROLE_BINDING, namespace):
-            if self._gives_tokens(_as_role(grant_of(binding))):
+            if self._gives_tokens(grant_of(binding).as_role()):
                 found |= dict.fromkeys(subjects_of(binding))
         return [
             each for each in found if each.name not in self._trusted and not self._is_admin(each)
@@ -110,16 +110,11 @@ class _Rbac:
         else:
             subjects = identity(subject.name, implied_groups(subject.name))
         places = [(each, where) for each in subjects for where in {"", namespace}]
-        return frozenset(_as_role(grant) for place in places for grant in self._made_in(*place))
+        return frozenset(grant.as_role() for place in places for grant in self._made_in(*place))
 
     def _rules_of(self, grant: Grant) -> list[Obj]:
         role = role_of(grant, self._view)
         return rules_of(role, self._view) if role else []
-
-
-def _as_role(grant: Grant) -> Grant:
-    """A ClusterRole has the same rules wherever it is bound."""
-    return grant._replace(namespace=grant.role_location[1].namespace)
 
 
 def _names(subjects: list[Subject]) -> str:

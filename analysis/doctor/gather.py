@@ -99,7 +99,6 @@ def _probe(client: Client, facts: Facts) -> Probe | None:
     """Only the API server can say whether it reaches and trusts the webhook."""
     if (kind := hooks.probe_kind(facts)) is None:
         return None
-    # With no spec, the CRD fills in no default, so the mutating hook is called too.
     trial = new_object(kind, facts.namespace, "grantkeeper-doctor")
     try:
         client.request("POST", f"{kind.path(facts.namespace)}?dryRun=All", trial)

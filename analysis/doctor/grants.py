@@ -2,9 +2,13 @@
 
 from collections.abc import Iterator
 
-from analysis.doctor.diagnosis import Diagnosis, ok, warning
+from analysis.doctor.diagnosis import Diagnosis, ok, title, warning
 from analysis.doctor.facts import Facts
-from common.rbac.bindings import Grant
+from common.entitlements import Ref, of_binding
+from common.kube import kinds
+from common.ownership import owner_of
+from common.rbac.bindings import Grant, grant_of
+from common.text import enumerate_some
 
 _CLUSTER_ADMIN = Grant("ClusterRole", "cluster-admin")
 
@@ -13,4 +17,16 @@ def check(facts: Facts) -> Iterator[Diagnosis]:
     for each in facts.granted:
         if each.grant == _CLUSTER_ADMIN and each.until is None:
             yield warning(f"{each.via[0]} is cluster-admin with no expiry", "set spec.expiresAt")
-    yield ok("no resource of ours gives lasting cluster-admin")
+    for binding in facts.view.objects(kinds.CLUSTER_ROLE_BINDING):
+        is_theirs = grant_of(binding) == _CLUSTER_ADMIN and not owner_of(binding)
+        people = [str(each.subject) for each in of_binding(binding) if _is_person(each.subject)]
+        if is_theirs and people:
+            yield warning(
+                f"{title(binding)} makes {enumerate_some(people, 3)} cluster-admin with no expiry",
+                "move it into a ZGroup with `grantkeeper import rbac`, and give it an expiresAt",
+            )
+    yield ok("no person and no resource of ours is bound to the role cluster-admin for good")
+
+
+def _is_person(subject: Ref) -> bool:
+    return subject.kind in ("User", "Group") and subject.name != "system:masters"

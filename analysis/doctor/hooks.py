@@ -22,7 +22,7 @@ _MUTATING, _VALIDATING = kinds.MUTATING_CONFIGURATION, kinds.VALIDATING_CONFIGUR
 def check_configurations(facts: Facts) -> Iterator[Diagnosis]:
     rules = [rule for rule in RULES if rule.family in facts.families]
     needed = {
-        _MUTATING: [rule.kind for rule in rules if rule.mutate],
+        _MUTATING: [rule.kind for rule in rules if rule.mutate or rule.widens],
         _VALIDATING: [rule.kind for rule in rules if rule.validate or rule.guard],
     }
     for configuration, hooked in needed.items():

@@ -49,7 +49,7 @@ class Document:
 
     def note(self, finding: Finding) -> Note:
         place, _ = self.find(finding.field)
-        return Note(self.path, place.line, place.column, finding, self._subject())
+        return Note(self.path, place.line, place.column, finding, self.subject)
 
     def find(self, field: str) -> tuple[Place, Any]:
         """The place and value of a field. For one that is not written, its nearest parent's."""
@@ -60,7 +60,12 @@ class Document:
             place, value = (place.parts or {})[key], value[key]  # type: ignore[index]
         return place, value
 
-    def _subject(self) -> str:
+    @property
+    def location(self) -> str:
+        return printable(f"{self.path}:{self.place.line}")
+
+    @property
+    def subject(self) -> str:
         metadata = self.body.get("metadata")
         name = dig(metadata, "name") or dig(metadata, "generateName")
         key = "/".join(_texts(dig(metadata, "namespace"), name))

@@ -34,9 +34,19 @@ _SYMPTOMS = (
 )
 
 
-def parse(text: str) -> list[Node]:
-    """Raises UnreadableError."""
-    builder, feed, json_fault = Builder(), _feed_yaml, None
+def parse(text: str, lines_before: int = 0) -> list[Node]:
+    """Raises UnreadableError. `lines_before` is for a text that is part of a file."""
+    try:
+        return _parse(text, Builder(lines_before))
+    except UnreadableError:
+        # Blank lines put every line that the message names where it is in the file.
+        if lines_before:
+            _parse("\n" * lines_before + text, Builder())
+        raise
+
+
+def _parse(text: str, builder: Builder) -> list[Node]:
+    feed, json_fault = _feed_yaml, None
     if _LIKE_JSON.match(text):
         try:
             _require_json(text)

@@ -1,6 +1,7 @@
 """Builds values, and the place of each, from a parser's events, within fixed bounds."""
 
 import math
+import sys
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,6 +14,8 @@ DEEPEST = 200
 MOST_ALIASED = 4_000_000
 
 MERGE = "<<"
+# A place takes far more memory than a small value. Later items are reported at their list.
+_MOST_PLACED_ITEMS = 20_000
 
 
 class Place(NamedTuple):
@@ -61,7 +64,8 @@ class _Open:
 class Builder:
     """One file's documents. It never recurses, and never expands an alias."""
 
-    def __init__(self) -> None:
+    def __init__(self, lines_before: int = 0) -> None:
+        self._lines_before = lines_before
         self.documents: list[Node] = []
         self._open: list[_Open] = []
         self._anchors: dict[str, Node] = {}
@@ -73,14 +77,14 @@ class Builder:
 
     def end(self) -> None:
         done = self._open.pop()
-        place = Place(done.line, done.column, done.parts)
+        place = Place(self._lines_before + done.line, done.column, done.parts)
         self._add(Node(done.value, place, done.size, done.height + 1), done.anchor)
 
     def scalar(self, value: Scalar, line: int, column: int, anchor: str | None = None) -> None:
         if isinstance(value, float) and not math.isfinite(value):
             raise UnreadableError(line, f"JSON has no number {value}", "put the value in quotes")
         size = len(value) + 1 if isinstance(value, str) else 1
-        self._add(Node(value, Place(line, column), size), anchor)
+        self._add(Node(value, Place(self._lines_before + line, column), size), anchor)
 
     def alias(self, anchor: str, line: int, column: int) -> None:
         node = self._anchors.get(anchor)
@@ -95,7 +99,9 @@ class Builder:
         if self._aliased > MOST_ALIASED:
             problem = f"aliases expand to more than {MOST_ALIASED:,} characters"
             raise UnreadableError(line, problem, "use fewer, or split the file")
-        self._add(node._replace(place=Place(line, column, node.place.parts)), None)
+        self._add(
+            node._replace(place=Place(self._lines_before + line, column, node.place.parts)), None
+        )
 
     def _require_room(self, height: int, line: int) -> None:
         if len(self._open) + height > DEEPEST:
@@ -113,7 +119,8 @@ class Builder:
         if node.height > parent.height:
             parent.height = node.height
         if isinstance(parent.value, list):
-            parent.parts[len(parent.value)] = node.place
+            if len(parent.value) < _MOST_PLACED_ITEMS or _is_object(node.value):
+                parent.parts[len(parent.value)] = node.place
             parent.value.append(node.value)
         elif parent.key is None:
             parent.key = node
@@ -122,11 +129,15 @@ class Builder:
             parent.key = None
 
 
+def _is_object(value: object) -> bool:
+    return isinstance(value, dict) and "metadata" in value
+
+
 def _set(parent: _Open, key: Node, node: Node) -> None:
     line, column, _ = key.place
     if key.height or key.value is None:
         raise UnreadableError(line, "a key is not text", "put it in quotes")
-    name = as_key(key.value)
+    name = sys.intern(as_key(key.value))
     if name == MERGE:
         _merge(parent, node)
         return
@@ -142,7 +153,8 @@ def _merge(parent: _Open, node: Node) -> None:
     """As in kubectl, and against the YAML specification, a merge overrides the keys above it."""
     sources = [(node.value, node.place)]
     if isinstance(node.value, list):
-        sources = list(zip(node.value, (node.place.parts or {}).values(), strict=True))
+        places = node.place.parts or {}
+        sources = [(each, places.get(at, node.place)) for at, each in enumerate(node.value)]
     for value, place in reversed(sources):
         if not isinstance(value, dict):
             raise UnreadableError(place.line, "<< merges only maps", "give it the alias of a map")

@@ -1,13 +1,21 @@
 """`grantkeeper access`."""
 
 from enum import StrEnum
-from pathlib import Path
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from cli import options
-from cli.access_options import AllNamespaces, NoHeaders, namespace_option, output_option
+from cli.access_options import (
+    AllNamespaces,
+    Exclude,
+    Filenames,
+    NoHeaders,
+    namespace_option,
+    output_option,
+)
+from common.errors import UsageError
 from common.settings import Settings
 
 
@@ -15,6 +23,7 @@ class _Output(StrEnum):
     TABLE = "table"
     WIDE = "wide"
     JSON = "json"
+    CSV = "csv"
     DOT = "dot"
     MERMAID = "mermaid"
 
@@ -32,38 +41,39 @@ def access(
     ] = None,
     namespace: Annotated[str | None, namespace_option("Only subjects from this namespace.")] = None,
     all_namespaces: AllNamespaces = False,
-    files: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "--filename",
-            "-f",
-            metavar="PATH",
-            help="Read these files or folders in place of a cluster. Repeatable.",
-            readable=False,
-        ),
+    place: Annotated[
+        str | None,
+        typer.Option("--in", metavar="NS", help="List all who hold anything in this namespace."),
     ] = None,
+    everyone: Annotated[
+        bool, typer.Option("--everyone", help="Also subjects whom only others have bound.")
+    ] = False,
+    files: Filenames = None,
+    exclude: Exclude = None,
     output: Annotated[_Output, output_option()] = _Output.TABLE,
     no_headers: NoHeaders = False,
     consumer_scope: options.Scope = Settings.consumer_scope,
 ) -> None:
     """Show what a user, workload or consumer holds, through what, and until when."""
-    from analysis.access import sources
-    from analysis.access.by_subject import entitlements_of
-    from analysis.files.read import read
+    from analysis.access import answer, by_subject
+    from cli.inputs import files_or_cluster
     from cli.output import console
     from cli.output.graph import PICTURES
 
-    if files:
-        inventory = sources.from_files(read(files), consumer_scope, namespace or "default")
-    else:
-        client = target.connect().client
-        inventory = sources.from_cluster(client, consumer_scope)
-    everything = inventory.settled() if files else inventory.actual()
-    console.warn(inventory.problems)
-    entitlements = entitlements_of(
-        everything, inventory.view, subject, None if all_namespaces else namespace
+    if place and (subject or namespace):
+        raise UsageError("--in lists everyone in one namespace, so it takes no SUBJECT and no -n")
+    home = None if all_namespaces else namespace
+    settings = Settings(consumer_scope=consumer_scope)
+    sources, _ = files_or_cluster(target, files, exclude, settings, place or home, namespace)
+    found = answer.ask(
+        sources,
+        partial(by_subject.entitlements_in, namespace=place)
+        if place
+        else partial(by_subject.entitlements_of, query=subject, namespace=home, everyone=everyone),
     )
     if output in PICTURES:
-        print(PICTURES[output](entitlements))
+        console.name_omissions(found.omissions)
+        print(PICTURES[output](found.items))
+        console.fail_for_faults(found.omissions)
     else:
-        console.show(entitlements, output, headers=not no_headers, otherwise="No access found.")
+        console.show(found, output, headers=not no_headers, otherwise="No access found")

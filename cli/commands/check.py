@@ -9,8 +9,9 @@ from typing import Annotated
 import typer
 
 from cli import options
-from cli.access_options import Paths, base_option, namespace_option, output_option
+from cli.access_options import Exclude, Paths, base_option, namespace_option, output_option
 from common.settings import Family, Settings, WebhookSettings
+from common.text import split
 
 
 class _Output(StrEnum):
@@ -34,6 +35,10 @@ def check(
         bool,
         typer.Option("--complete", help="Warn of every reference that the files do not satisfy."),
     ] = False,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="CODE", help="Leave out these warnings. Repeatable.")
+    ] = None,
+    exclude: Exclude = None,
 ) -> None:
     """Give the webhook's verdict on files, with no cluster.
 
@@ -47,12 +52,13 @@ def check(
     # All that is read lives to the end, so frequent collections would only walk it again and again.
     gc.set_threshold(100_000)
     verdict = report.check(
-        read(paths),
+        read(paths, exclude=exclude or ()),
         WebhookSettings(**vars(policy)),
         now(),
         namespace=namespace,
-        base=read(base, may_be_empty=True) if base else None,
+        base=read(base, may_be_empty=True, exclude=exclude or ()) if base else None,
         complete=complete,
+        ignore=split(",".join(ignore or ())),
     )
     typer.echo(FORMATS[output](verdict))
     raise typer.Exit(verdict.exit_code(strict=strict))

@@ -7,7 +7,14 @@ from typing import Annotated
 import typer
 
 from cli import options
-from cli.access_options import NoHeaders, Paths, base_option, namespace_option, output_option
+from cli.access_options import (
+    Exclude,
+    NoHeaders,
+    Paths,
+    base_option,
+    namespace_option,
+    output_option,
+)
 from common.errors import GrantkeeperError, UsageError
 from common.settings import Settings
 
@@ -15,6 +22,7 @@ from common.settings import Settings
 class _Output(StrEnum):
     TABLE = "table"
     JSON = "json"
+    CSV = "csv"
     MARKDOWN = "markdown"
 
 
@@ -28,6 +36,7 @@ def diff(
     namespace: Annotated[
         str | None, namespace_option("For objects that name none. Default: the context's.")
     ] = None,
+    exclude: Exclude = None,
     output: Annotated[_Output, output_option()] = _Output.TABLE,
     no_headers: NoHeaders = False,
     exit_code: Annotated[
@@ -36,31 +45,38 @@ def diff(
     consumer_scope: options.Scope = Settings.consumer_scope,
 ) -> None:
     """Show the access that applying files would add and remove."""
-    from analysis.access import sources
-    from analysis.access.changes import compare
+    from analysis.access import listing, sources
+    from analysis.access.changes import changes_in
     from analysis.files.read import read
-    from cli.output import console, rows, table
+    from cli.inputs import announced
+    from cli.output import comment, console, rows, table
 
+    settings, exclude = Settings(consumer_scope=consumer_scope), exclude or []
     # Against a base, no files means that all were deleted.
-    manifests = read(paths, may_be_empty=bool(base) and Path("-") not in paths)
+    manifests = read(paths, may_be_empty=bool(base) and Path("-") not in paths, exclude=exclude)
     if base:
-        namespace = namespace or "default"
-        before = sources.from_base(read(base, may_be_empty=True), consumer_scope, namespace)
-        after = sources.from_files(manifests, consumer_scope, namespace)
+        old = read(base, may_be_empty=True, exclude=exclude)
+        both = announced(sources.against_files(old, manifests, settings, namespace or "default"))
     else:
         try:
             connection = target.connect()
-            before = sources.from_cluster(connection.client, consumer_scope)
+            cluster = listing.from_cluster(connection.client, settings)
         except GrantkeeperError as error:
             raise UsageError(str(error)) from error
-        namespace = namespace or connection.namespace
-        after = sources.from_files(manifests, consumer_scope, namespace, cluster=before.view)
-    changes = compare(before, after)
-    console.warn([*before.problems, *after.problems])
+        both = sources.against_cluster(cluster, manifests, namespace or connection.namespace)
+    changes = changes_in(both)
+    console.name_omissions(omissions := both.omissions)
     if output is _Output.JSON:
-        print(rows.changes_as_json(changes))
-    elif output is _Output.MARKDOWN or not changes:
-        print(rows.as_comment(changes))
+        print(rows.changes_as_json(changes, omissions))
+    elif output is _Output.CSV:
+        table.write_csv(
+            rows.CHANGE_CSV_HEADER, map(rows.change_csv_row, changes), headers=not no_headers
+        )
+    elif output is _Output.MARKDOWN:
+        print(comment.as_comment(changes, omissions))
+    elif changes:
+        table.show(*rows.changes_as_table(changes), headers=not no_headers)
     else:
-        table.show(rows.CHANGE_HEADER, [*map(rows.change_row, changes)], headers=not no_headers)
+        print(rows.summary(changes, omissions))
+    console.fail_for_faults(omissions)
     raise typer.Exit(int(exit_code and bool(changes)))

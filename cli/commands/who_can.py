@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 
 from cli import options
-from cli.access_options import AllNamespaces, NoHeaders, namespace_option, output_option
+from cli.access_options import (
+    AllNamespaces,
+    Exclude,
+    Filenames,
+    NoHeaders,
+    namespace_option,
+    output_option,
+)
 from common.errors import UsageError
 from common.rbac.rules import VERBS
 from common.settings import Settings
@@ -14,7 +21,9 @@ from common.settings import Settings
 
 class _Output(StrEnum):
     TABLE = "table"
+    WIDE = "wide"
     JSON = "json"
+    CSV = "csv"
 
 
 def _verbs(incomplete: str) -> list[str]:
@@ -44,6 +53,8 @@ def who_can(
         str | None,
         typer.Option(metavar="NAME", help="Ask who reaches this IAM policy, by name or ARN."),
     ] = None,
+    files: Filenames = None,
+    exclude: Exclude = None,
     output: Annotated[_Output, output_option()] = _Output.TABLE,
     no_headers: NoHeaders = False,
 ) -> None:
@@ -51,25 +62,19 @@ def who_can(
     if (verb or resource or subresource) if iam_policy else not (verb and resource):
         raise UsageError("give either VERB RESOURCE, as in `get secrets`, or --iam-policy NAME")
 
-    from analysis.access import by_permission, resources, sources
+    from analysis.access import answer, by_permission, resources
+    from cli.inputs import files_or_cluster
     from cli.output import console
 
-    client = target.connect().client
-    question = resources.resolve(client, verb, resource, subresource) if verb and resource else None
-    inventory = sources.from_cluster(client, Settings.consumer_scope)
-    everything = inventory.actual()
-    bound, where = (
-        by_permission.Bound(everything, inventory.view),
-        None if all_namespaces else namespace,
-    )
-    if question:
-        entitlements = by_permission.who_can(bound, question, where)
-        doubts = [*question.doubts, *by_permission.caveats(bound, question, where, inventory.view)]
+    where = None if all_namespaces else namespace
+    sources, client = files_or_cluster(target, files, exclude, Settings(), where, namespace)
+    style: str = output
+    if verb and resource:
+        question = resources.resolve(client, verb, resource, subresource)
+        console.warn(question.doubts)
+        found = answer.ask(sources, lambda each: by_permission.who_can(each, question, where))
+        style = "chain" if output is _Output.TABLE else output
     else:
-        entitlements, doubts = (
-            by_permission.who_reaches(everything, bound, iam_policy or "", where),
-            [],
-        )
-    console.warn([*inventory.problems, *doubts])
-    style = "wide" if question and output is _Output.TABLE else output
-    console.show(entitlements, style, headers=not no_headers, otherwise="Nobody can.")
+        policy = iam_policy or ""
+        found = answer.ask(sources, lambda each: by_permission.who_reaches(each, policy, where))
+    console.show(found, style, headers=not no_headers, otherwise="Nobody can")

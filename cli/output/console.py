@@ -1,11 +1,18 @@
-"""The edge of the commands about access: the cluster in, the answer out."""
+"""Printing an answer about access, and what it passed over."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+import typer
+
+from analysis.access.answer import Answer
+from analysis.access.omissions import Omission
 from cli.output import rows, table
-from common.entitlements import Entitlement
+from common.errors import UsageError
 from common.text import printable
+
+_MOST_OMISSIONS = 20
 
 
 def remark(text: str) -> None:
@@ -18,15 +25,38 @@ def warn(problems: Iterable[str]) -> None:
         remark(f"Warning: {problem}")
 
 
-def show(
-    entitlements: Sequence[Entitlement], output: str, *, headers: bool, otherwise: str
-) -> None:
+def name_omissions(omissions: Sequence[Omission], most: int = _MOST_OMISSIONS) -> None:
+    ordered = sorted(omissions, key=lambda each: not each.is_fault)
+    for each in ordered[:most]:
+        remark(f"Passed over: {each}")
+    if rest := len(ordered[most:]):
+        remark(f"Passed over: {rest} more, which `-o json` lists")
+
+
+def name_left_out(left_out: Iterable[Omission]) -> None:
+    """Each by name, and one line for all that share a reason."""
+    by_reason = defaultdict(list)
+    for each in left_out:
+        by_reason[each.why].append(each.what)
+    for why, named in by_reason.items():
+        remark(f"Left out, as {why}: {', '.join(named)}")
+
+
+def fail_for_faults(omissions: Iterable[Omission]) -> None:
+    """Call once the rest of the answer is printed, so that one fault hides nothing else."""
+    if any(each.is_fault for each in omissions):
+        raise typer.Exit(UsageError.exit_code)
+
+
+def show(answer: Answer, output: str, *, headers: bool, otherwise: str) -> None:
+    """`otherwise` has no full stop, since an answer that passed something over goes on."""
+    name_omissions(answer.omissions)
     if output == "json":
-        print(rows.entitlements_as_json(entitlements))
-    elif entitlements:
-        cells = [
-            rows.row(entitlement, whole_chain=output == "wide") for entitlement in entitlements
-        ]
-        table.show(rows.HEADER, cells, headers=headers)
-    else:
-        remark(otherwise)
+        print(rows.answer_as_json(answer))
+    elif output == "csv":
+        table.write_csv(rows.CSV_HEADER, map(rows.csv_row, answer.items), headers=headers)
+    elif answer.items:
+        table.show(*rows.answer_as_table(answer.items, output), headers=headers)
+    if not answer.items and output != "json":
+        remark(rows.qualified(otherwise, answer.omissions))
+    fail_for_faults(answer.omissions)

@@ -51,6 +51,7 @@ def as_json(report: Report) -> str:
             "field": note.finding.field,
             "problem": note.finding.problem,
             "fix": note.finding.fix,
+            "code": note.finding.code,
         }
         for note in report.notes
     ]

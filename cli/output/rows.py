@@ -2,30 +2,37 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+from analysis.access.answer import Answer
 from analysis.access.changes import Change, Verdict
-from cli.output import table
-from common.entitlements import Entitlement, Ref, State
+from analysis.access.omissions import Omission
+from cli.output.table import Row
+from common.entitlements import TOKEN, Entitlement, Ref, State
 from common.kube.objects import Obj
+from common.text import legible
 from common.times import format_time
 
-HEADER = ("Subject", "Access", "Where", "Via", "Until", "State")
-CHANGE_HEADER = ("", "Subject", "Access", "Where", "Via", "Until")
-
-# GitHub refuses a comment of over 65,536 characters.
-_LONGEST_COMMENT = 60_000
+_HEADER = ("Subject", "Access", "Where", "Via", "Until", "State")
+_CHANGE_HEADER = ("", "Subject", "Access", "Where", "Via", "Until")
+CSV_HEADER = (
+    *("subject_kind", "subject_namespace", "subject_name", "system", "access_kind", "access_name"),
+    *("detail", "namespace", "via", "until", "state", "granted_by", "cluster"),
+)
+CHANGE_CSV_HEADER = ("change", *CSV_HEADER, "until_before")
 _SIGNS: dict[Verdict, str] = {"added": "+", "removed": "-", "changed": "~"}
 
 
 def access_of(entitlement: Entitlement) -> str:
     kind, _, name = entitlement.access
     # AWS's own policies go by their names, as they do in an IRSA.
-    text = f"{kind} {name.partition(':iam::aws:policy/')[2] or name}"
+    text = f"{kind} {legible(name.partition(':iam::aws:policy/')[2] or name)}"
     return f"{text} ({entitlement.detail})" if entitlement.detail else text
 
 
 def where(entitlement: Entitlement) -> str:
+    if entitlement.access.kind == TOKEN:
+        return "-"
     return "AWS" if entitlement.in_aws else entitlement.namespace or "cluster-wide"
 
 
@@ -33,7 +40,7 @@ def _until(entitlement: Entitlement) -> str:
     return format_time(entitlement.until) if entitlement.until else "-"
 
 
-def row(entitlement: Entitlement, *, whole_chain: bool = False) -> list[str]:
+def _row(entitlement: Entitlement, *, whole_chain: bool = False) -> list[str]:
     """The name of a binding that we generated says nothing that its resource does not."""
     steps = entitlement.chain if whole_chain else entitlement.via
     if not whole_chain and (not steps or steps[-1].kind == "Group"):
@@ -49,8 +56,8 @@ def row(entitlement: Entitlement, *, whole_chain: bool = False) -> list[str]:
     return [*cells, entitlement.state]
 
 
-def change_row(change: Change) -> list[str]:
-    *cells, until, state = row(change.entitlement)
+def _change_row(change: Change) -> list[str]:
+    *cells, until, state = _row(change.entitlement)
     if change.before and change.before.until != change.entitlement.until:
         was = format_time(change.before.until) if change.before.until else "no end"
         until = f"{until if change.entitlement.until else 'no end'} (was {was})"
@@ -59,54 +66,94 @@ def change_row(change: Change) -> list[str]:
     return [_SIGNS[change.verdict], *cells, until]
 
 
-def summary(changes: Sequence[Change]) -> str:
+def answer_as_table(items: Sequence[Entitlement], style: str) -> tuple[Row, list[Row]]:
+    """`wide` has the whole chain and who granted it, and `chain` has only the former."""
+    cells: list[Row] = [_row(each, whole_chain=style != "table") for each in items]
+    header: Row = _HEADER
+    if style == "wide":
+        header = (*header, "Granted by")
+        names = (", ".join(map(legible, each.granted_by)) or "-" for each in items)
+        cells = [[*row, name] for row, name in zip(cells, names, strict=True)]
+    return _with_clusters(header, cells, items)
+
+
+def changes_as_table(changes: Sequence[Change]) -> tuple[Row, list[Row]]:
+    entitlements = [each.entitlement for each in changes]
+    return _with_clusters(_CHANGE_HEADER, [*map(_change_row, changes)], entitlements)
+
+
+def _with_clusters(
+    header: Row, cells: list[Row], items: Sequence[Entitlement]
+) -> tuple[Row, list[Row]]:
+    if not any(each.cluster for each in items):
+        return header, cells
+    rows = zip(cells, items, strict=True)
+    return (*header, "Cluster"), [[*row, legible(each.cluster)] for row, each in rows]
+
+
+def csv_row(each: Entitlement) -> list[str]:
+    return [
+        *each.subject,
+        _system(each),
+        *(each.access.kind, each.access.name, each.detail, each.namespace),
+        " > ".join(map(str, each.chain)),
+        format_time(each.until) if each.until else "",
+        *(each.state, ", ".join(each.granted_by), each.cluster),
+    ]
+
+
+def change_csv_row(change: Change) -> list[str]:
+    before = change.before and change.before.until
+    return [change.verdict, *csv_row(change.entitlement), format_time(before) if before else ""]
+
+
+def qualified(nothing: str, omissions: Sequence[Omission]) -> str:
+    """An empty answer, which speaks only for what was looked at."""
+    if not omissions:
+        return f"{nothing}."
+    return f"Incomplete answer. {nothing} outside what was passed over."
+
+
+def summary(changes: Sequence[Change], omissions: Sequence[Omission]) -> str:
     if not changes:
-        return "No change in access."
+        return qualified("No change in access", omissions)
     counts = Counter(change.verdict for change in changes)
     return f"Access: {', '.join(f'{counts[verdict]} {verdict}' for verdict in _SIGNS)}."
 
 
-def as_comment(changes: Sequence[Change]) -> str:
-    """Markdown. What is added comes first, since that is what a reviewer must not miss."""
-    if not changes:
-        return summary(changes)
-    ordered = sorted(changes, key=lambda change: change.verdict)
-    lines = table.as_markdown(CHANGE_HEADER, [change_row(each) for each in ordered]).split("\n")
-    room = _LONGEST_COMMENT
-    shown: list[str] = []
-    for line in lines:
-        if (room := room - len(line) - 1) < 0:
-            shown += [
-                "",
-                f"{len(lines) - len(shown)} more do not fit here; `-o json` has them all.",
-            ]
-            break
-        shown.append(line)
-    return "\n".join([f"**{summary(changes)}**", "", *shown])
+def answer_as_json(answer: Answer) -> str:
+    return _as_json({"items": [*map(_entitlement, answer.items)]}, answer.omissions)
 
 
-def entitlements_as_json(entitlements: Iterable[Entitlement]) -> str:
-    return json.dumps({"items": [_entitlement(each) for each in entitlements]}, indent=2)
-
-
-def changes_as_json(changes: Sequence[Change]) -> str:
+def changes_as_json(changes: Sequence[Change], omissions: Sequence[Omission]) -> str:
     grouped: dict[str, list[Obj]] = {verdict: [] for verdict in _SIGNS}
     for change in changes:
         before = {"before": _entitlement(change.before)} if change.before else {}
         grouped[change.verdict].append(_entitlement(change.entitlement) | before)
-    return json.dumps(grouped, indent=2)
+    return _as_json(grouped, omissions)
+
+
+def _as_json(answer: Obj, omissions: Sequence[Omission]) -> str:
+    passed_over = [{"what": each.what, "why": each.why} for each in omissions]
+    return json.dumps(answer | {"passedOver": passed_over}, indent=2)
+
+
+def _system(entitlement: Entitlement) -> str:
+    return "aws" if entitlement.in_aws else "kubernetes"
 
 
 def _entitlement(entitlement: Entitlement) -> Obj:
     return {
         "subject": _ref(entitlement.subject),
-        "system": "aws" if entitlement.in_aws else "kubernetes",
+        "system": _system(entitlement),
         "access": _ref(entitlement.access),
         "detail": entitlement.detail or None,
         "namespace": entitlement.namespace or None,
         "via": [_ref(step) for step in entitlement.chain],
         "until": format_time(entitlement.until) if entitlement.until else None,
         "state": entitlement.state,
+        "grantedBy": list(entitlement.granted_by),
+        "cluster": entitlement.cluster or None,
     }
 
 

@@ -1,8 +1,9 @@
-"""Rows of users' text as a table for a terminal, a pipe or a pull request."""
+"""Rows of users' text as a table for a terminal, a pipe, a spreadsheet or a pull request."""
 
+import csv
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rich import box
 from rich.cells import cell_len
@@ -14,6 +15,9 @@ from common.text import printable
 
 Row = Sequence[str]
 
+# A longer cell pushes the rest of its own row along, and pads no other.
+_WIDEST_COLUMN = 120
+_STARTS_A_FORMULA = re.compile(r"\s*[=+@\-\uff1d\uff0b\uff0d\uff20]")
 _STYLES = {"+": "green", "-": "red", "~": "yellow"}
 
 
@@ -33,7 +37,8 @@ def show(header: Row, rows: Sequence[Row], *, headers: bool = True) -> None:
 def _as_plain(rows: Sequence[Row]) -> str:
     """As kubectl prints: one line a row, and at least three spaces between cells."""
     lines = [[*map(printable, row)] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    columns = (map(cell_len, column) for column in zip(*lines, strict=True))
+    widths = [max((n for n in each if n <= _WIDEST_COLUMN), default=0) for each in columns]
     return "\n".join(
         "   ".join(
             cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)
@@ -42,12 +47,25 @@ def _as_plain(rows: Sequence[Row]) -> str:
     )
 
 
-def as_markdown(header: Row, rows: Sequence[Row]) -> str:
-    lines = [header, ["---"] * len(header), *([*map(_code, row)] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+def write_csv(header: Row, rows: Iterable[Row], *, headers: bool = True) -> None:
+    writer = csv.writer(sys.stdout)
+    if headers:
+        writer.writerow(header)
+    writer.writerows([*map(_inert, row)] for row in rows)
 
 
-def _code(cell: str) -> str:
+def _inert(cell: str) -> str:
+    """A spreadsheet takes a cell that starts with an apostrophe for text."""
+    text = printable(cell)
+    return f"'{text}" if _STARTS_A_FORMULA.match(text) else text
+
+
+def as_markdown(header: Row, rows: Sequence[Row]) -> list[str]:
+    lines = [header, ["---"] * len(header), *([*map(code, row)] for row in rows)]
+    return [f"| {' | '.join(line)} |" for line in lines]
+
+
+def code(cell: str) -> str:
     """As code, a name makes no link, image or mention."""
     text = printable(cell)
     if "`" not in text and "|" not in text:

@@ -70,4 +70,9 @@ VALIDATING_CONFIGURATION = Kind(
     "ValidatingWebhookConfiguration", _ADMISSION, "v1", "validatingwebhookconfigurations", False
 )
 
+RBAC_DEFINITION = custom(
+    "RBACDefinition", "rbacmanager.reactiveops.io/v1beta1", "rbacdefinitions", namespaced=False
+)
+"""rbac-manager's. It is only read, so the catalog does not have it."""
+
 BUILT_IN = tuple(value for value in list(globals().values()) if isinstance(value, Kind))

@@ -46,7 +46,8 @@ class View(ABC):
     def keys(self, kind: Kind, namespace: str | None = None) -> list[Key]:
         return self.store(kind).keys(namespace)
 
-    def names(self, kind: Kind, namespace: str = "") -> list[str]:
+    def suggestions(self, kind: Kind, namespace: str = "") -> list[str]:
+        """Names for a "did you mean". A view may leave some out, so no answer rests on them."""
         return [key.name for key in self.keys(kind, namespace)]
 
     def objects(self, kind: Kind, namespace: str | None = None) -> list[Obj]:

@@ -21,6 +21,10 @@ class Grant(NamedTuple):
             return kinds.ROLE, Key(self.namespace, self.role)
         return kinds.CLUSTER_ROLE, Key("", self.role)
 
+    def as_role(self) -> "Grant":
+        """The role alone. A ClusterRole has the same rules wherever it is bound."""
+        return self._replace(namespace=self.role_location[1].namespace)
+
     def __str__(self) -> str:
         where = f"in namespace {quote(self.namespace)}" if self.namespace else "cluster-wide"
         return f"{self.role_kind} {quote(self.role)} {where}"

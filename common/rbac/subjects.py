@@ -74,6 +74,10 @@ def bindings_of(subject: Subject, view: View) -> list[Obj]:
     return view.find(_CLUSTER_WIDE, str(subject)) + view.find(_IN_ANY_NAMESPACE, str(subject))
 
 
+def is_bound(subject: Subject, view: View) -> bool:
+    return any(view.find_keys(index, str(subject)) for index in (_CLUSTER_WIDE, _IN_ANY_NAMESPACE))
+
+
 def grants_made_in(subjects: Iterable[Subject], namespace: str, view: View) -> list[Grant]:
     """Those of one namespace's RoleBindings, or with "" those of the ClusterRoleBindings."""
     index, prefix = (_IN_ONE_NAMESPACE, f"{namespace}/") if namespace else (_CLUSTER_WIDE, "")

@@ -84,6 +84,12 @@ class Children:
             if (obj["kind"], key_of(obj)) not in kept and shard in (None, shard_of(obj)):
                 self.delete(obj)
 
+    def narrow(self, desired: Iterable[Obj]) -> None:
+        """Take out of the owner's objects what these no longer list, and add nothing."""
+        for obj in desired:
+            kind = _kind_of(obj)
+            self._attempt("write", kind, key_of(obj), partial(self._narrow, kind, obj))
+
     def delete(self, obj: Obj, *, adopt: Adoption | None = None) -> None:
         """Delete an object, if it is the owner's, or is nobody's and passes `adopt`."""
         kind = _kind_of(obj)
@@ -170,11 +176,19 @@ class Children:
             self._events.normal("Granted", str(grant_of(created)))
         return created
 
-    def _update(self, kind: Kind, stored: Obj, desired: Obj) -> Obj:
-        # Removals go by themselves, so that they never wait on an addition that is refused.
+    def _narrow(self, kind: Kind, desired: Obj, stored: Obj | None) -> None:
+        if stored and owner_of(stored) == self._owner:
+            self._remove(kind, stored, desired)
+
+    def _remove(self, kind: Kind, stored: Obj, desired: Obj) -> Obj:
         if removals := drift.removals(stored, desired):
             stored = self._cluster.patch(kind, stored, removals)
             self._events.normal("Revoked", f"removed {', '.join(removals)} from {_name(stored)}")
+        return stored
+
+    def _update(self, kind: Kind, stored: Obj, desired: Obj) -> Obj:
+        # Removals go by themselves, so that they never wait on an addition that is refused.
+        stored = self._remove(kind, stored, desired)
         changes = drift.changes(stored, self._stamped(desired))
         if changes and not self.may_grant:
             self.withhold()

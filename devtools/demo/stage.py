@@ -9,6 +9,7 @@ from typing import TypedDict, Unpack
 from common.errors import GrantkeeperError
 from common.text import quote
 from devtools.demo.transcript import Transcript
+from devtools.sandbox import login
 from devtools.sandbox.kubectl import Result, run
 from devtools.sandbox.replica import GRANTKEEPER
 from devtools.sandbox.sandbox import Sandbox
@@ -59,6 +60,12 @@ class Stage:
     ) -> Result:
         """`into` names a file for its output, which is then not shown."""
         return self._program(GRANTKEEPER, "grantkeeper", line, stdin, expected, into)
+
+    def log_in(self, name: str, *groups: str, into: str) -> Result:
+        """Through the sandbox's identity provider. `into` names the kubeconfig."""
+        return self._program(
+            [login.COMMAND], login.COMMAND, shlex.join([name, *groups]), "", {}, into
+        )
 
     def step(
         self,

@@ -27,10 +27,6 @@ def _hooks(family: Family, rules: list[Rule]) -> Obj:
     for rule in rules:
         for hook, operations in _operations(rule):
             hooks.setdefault(hook, []).append(_match(rule.kind, operations))
-    # A family's rules share one hook, so it can be passed over only if each of them can.
-    conditions = [rule.mutate_if or "" for rule in rules if rule.mutate]
-    if conditions and all(conditions):
-        hooks["mutateIf"] = " || ".join(conditions)
     if suspendable := [
         r.kind.plural for r in rules if "suspended" in r.definition.spec.model_fields
     ]:
@@ -43,7 +39,7 @@ def _operations(rule: Rule) -> Iterator[tuple[str, list[str]]]:
         yield "pods", ["CREATE"]
         return
     writes = ["CREATE", "UPDATE"]
-    if rule.mutate:
+    if rule.mutate or rule.widens:
         yield "mutate", writes
     if rule.validate or rule.guard:
         yield "validate", writes

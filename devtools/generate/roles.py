@@ -34,9 +34,12 @@ def _roles(rules: list[Rule], reconcilers: list[type[Reconciler]]) -> Obj:
     """The pair's rights on other projects' kinds differ for each, so the templates give those."""
     cached = (kind for each in reconcilers for kind in each(ControllerSettings()).cached_kinds())
     reconciled = _ours(each.definition.kind for each in reconcilers)
+    tenant = _rules([rule.kind for rule in rules if rule.definition.self_service], _WRITE)
+    bindable = [rule.kind for rule in rules if rule.definition.is_bindable]
     return {
         "viewer": _rules([rule.kind for rule in rules if rule.kind.custom], _READ),
-        "tenant": _rules([rule.kind for rule in rules if rule.definition.self_service], _WRITE),
+        "tenant": tenant,
+        "teamLead": [*tenant, *_rules(bindable, ["bind"])],
         "webhook": _rules(_ours(kind for rule in rules for kind in rule.reads), _READ),
         "controller": [
             *_rules(_ours(cached), _READ),

@@ -8,6 +8,7 @@ import orjson
 
 from devtools.sandbox import environment, pki
 from devtools.sandbox.directory import STATE
+from devtools.sandbox.oidc import Issuer
 from devtools.sandbox.ports import LOOPBACK, Ports
 from devtools.sandbox.process import Process
 from devtools.sandbox.waiting import answers
@@ -45,6 +46,7 @@ class ControlPlane:
         self._etcd_url = f"https://{LOOPBACK}:{ports.reserve()}"
         self.url = f"https://{LOOPBACK}:{self._port}"
         self.kubeconfig = self._certificate_kubeconfig("admin", self._authority.issue("admin"))
+        self.issuer = Issuer(ports.reserve(), self._server, self._authority.certificate)
         self.etcd = self._etcd(f"https://{LOOPBACK}:{ports.reserve()}")
         self.apiserver = self._apiserver(apiserver_args)
         self.controller_manager = self._controller_manager(controllers)
@@ -108,7 +110,10 @@ class ControlPlane:
         return self._process("etcd", flags + tls, f"{self._etcd_url}/health")
 
     def _apiserver(self, extra: Sequence[str]) -> Process:
+        authentication = self._state / "authentication.json"
+        authentication.write_bytes(orjson.dumps(self.issuer.authentication_config()))
         flags = [
+            f"--authentication-config={authentication}",
             f"--etcd-servers={self._etcd_url}",
             f"--etcd-cafile={self._authority.certificate}",
             f"--etcd-certfile={self._client.certificate}",

@@ -11,7 +11,6 @@ from devtools.sandbox.kubectl import Kubectl
 from devtools.sandbox.ports import LOOPBACK
 
 _CONFIGURATIONS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
-# With no spec, the CRD fills in no default, so the mutating hook is called too.
 _PROBE = {
     "apiVersion": "zelda.io/v1alpha1",
     "kind": "ZUser",

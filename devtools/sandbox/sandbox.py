@@ -10,7 +10,7 @@ from typing import Literal, Self, TypeVar
 
 from common import install
 from common.kube.objects import Obj
-from devtools.sandbox import binaries, crds, directory, environment, installation, moto
+from devtools.sandbox import binaries, crds, directory, environment, installation, login, moto, oidc
 from devtools.sandbox.control_plane import CONTROLLERS, ControlPlane
 from devtools.sandbox.errors import require_extra
 from devtools.sandbox.kubectl import Kubectl
@@ -87,6 +87,10 @@ class Sandbox:
         # By default kubectl spends a third of its short life collecting garbage.
         return {"GOGC": "400", **inherited, **self._exports, "PATH": path, "KUBERC": "off"}
 
+    def log_in(self, name: str, *groups: str, uid: str | None = None) -> str:
+        """The text of a kubeconfig for someone whom the identity provider vouches for."""
+        return login.log_in(self._state, name, groups, uid)
+
     def use_deployments(self, deployments: Mapping[str, Obj], port: int | None = None) -> None:
         """Make `webhook` and `controller`, not yet started, from installed Deployments by name."""
         options = self.options
@@ -111,6 +115,7 @@ class Sandbox:
 
     def _start(self) -> None:
         options = self.options
+        require_extra(*oidc.MODULES)
         if options.start_moto:
             require_extra(*moto.MODULES)
         wanted_crds = (
@@ -150,6 +155,7 @@ class Sandbox:
             **environment.aws(self.moto_url, options.aws_region),
         }
         self._link_programs(programs)
+        login.install(self._state, plane.issuer.url, plane.issuer.client_secret, self.kubeconfig)
         self.kubectl = Kubectl(programs / "kubectl", self.env)
 
     def _link_programs(self, programs: Path) -> None:
@@ -167,6 +173,7 @@ class Sandbox:
         plane = self.control_plane
         if self.options.start_moto:
             self.moto.start(wait=False)
+        self._cleanup.enter_context(plane.issuer.serving())
         plane.etcd.start()
         plane.apiserver.start()
         # The garbage collector looks for new kinds only every 30 s, so the CRDs go first.

@@ -29,3 +29,16 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [get, list, watch]
+---
+# A tenant who may also put people into groups, and give a ZUser a username. Whoever holds it in
+# a namespace can give themselves all that the ZGroups and ZUsers there grant.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: grantkeeper-team-lead
+  labels:
+    app.kubernetes.io/name: grantkeeper
+rules:
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [get, list, watch]

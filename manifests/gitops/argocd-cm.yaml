@@ -33,7 +33,7 @@ data:
     if ready == nil or (observed ~= nil and observed ~= obj.metadata.generation) then
       return {status = "Progressing", message = "Waiting for grantkeeper"}
     end
-    if ready.status == "True" then
+    if ready.status == "True" or ready.reason == "Suspended" or ready.reason == "Expired" then
       return {status = "Healthy", message = ready.message}
     end
     if stalled ~= nil and stalled.status == "True" then

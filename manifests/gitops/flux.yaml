@@ -13,9 +13,9 @@ spec:
   - apiVersion: zelda.io/v1alpha1
     kind: ZGroup
     failed: has(status.conditions) && status.conditions.exists(c, c.type == 'Stalled' && c.status == 'True'
-      && !(c.reason in []))
+      && !(c.reason in ['Suspended', 'Expired']))
     current: has(status.conditions) && status.conditions.exists(c, c.type == 'Ready' && (c.status == 'True'
-      || (c.reason in [])))
+      || (c.reason in ['Suspended', 'Expired'])))
   - apiVersion: irsa-manager.kkb0318.github.io/v1alpha1
     kind: IRSA
     failed: has(status.conditions) && status.conditions.exists(c, c.type == 'Stalled' && c.status == 'True'

@@ -8,7 +8,7 @@ from devtools.sandbox.kubectl import as_yaml
 from devtools.sandbox.sandbox import Options, Sandbox
 from tests.support import audit
 from tests.support.command import grantkeeper
-from tests.support.kubectl import Kubectl
+from tests.support.kubectl import Kubectl, unique
 from tests.support.observe import metric
 from tests.support.waiting import eventually
 from tests.support.zelda import zuser
@@ -30,6 +30,12 @@ class Cluster(Sandbox):
     def grantkeeper(self, *args, env=None, **options):
         """Run the command as the cluster's admin."""
         return grantkeeper(*args, env={**self.env, **(env or {})}, **options)
+
+    def person(self, name, *groups, uid=None):
+        """The kubectl of someone who has logged in through the identity provider."""
+        path = self.directory / f"{unique('person')}.kubeconfig"
+        path.write_text(self.log_in(name, *groups, uid=uid))
+        return self.kubectl.with_kubeconfig(path)
 
     def aws(self, service, region=None):
         """A boto3 client for moto, which is started if it has not been."""

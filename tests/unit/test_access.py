@@ -2,6 +2,7 @@
 
 import io
 import re
+from functools import partial
 
 import pytest
 
@@ -36,8 +37,8 @@ def diff(tmp_path):
     return diff
 
 
-def role(name, *verbs, labels=None):
-    rules = [{"apiGroups": [""], "resources": ["secrets"], "verbs": list(verbs)}]
+def role(name, *verbs, labels=None, resource="secrets"):
+    rules = [{"apiGroups": [""], "resources": [resource], "verbs": list(verbs)}]
     obj = new_object(kinds.CLUSTER_ROLE, "", name, rules=rules)
     obj["metadata"]["labels"] = labels or {}
     return obj
@@ -122,6 +123,8 @@ def test_json_has_the_whole_chain(access):
         "namespace": "parity",
         "until": LATER,
         "state": "active",
+        "grantedBy": [],
+        "cluster": None,
     }
 
 
@@ -132,8 +135,14 @@ def test_a_picture_shares_the_group_between_its_members(access):
     assert picture.count("-->") == 5
 
 
+def _for_everyone(access, objects, *args):
+    return access(objects, "--everyone", *args)
+
+
 def test_hostile_names_stay_text_in_every_format(access, diff):
-    objects = [user(username=HOSTILE, clusterRoles=[HOSTILE])]
+    # A new username may not look like this, but a binding's subject may.
+    theirs = binding("b", Grant("ClusterRole", HOSTILE), [{"kind": "User", "name": HOSTILE}])
+    objects, access = [user(clusterRoles=[HOSTILE]), theirs], partial(_for_everyone, access)
     assert len(cells(access(objects))) == 2
     assert access(objects, "-o", "json").json()["items"][1]["subject"]["name"] == HOSTILE
     dot = access(objects, "-o", "dot").stdout.splitlines()[3:-1]
@@ -144,7 +153,7 @@ def test_hostile_names_stay_text_in_every_format(access, diff):
     markdown = diff([], objects, "-o", "markdown").stdout
     assert [row.count("|") for row in markdown.splitlines()[2:]] == [7] * 4
     assert not re.search(r"<i>|\[b\]|@x", markdown)
-    assert (len(dot), len(mermaid)) == (7, 7)
+    assert (len(dot), len(mermaid)) == (9, 9)
     assert "\x1b" not in "".join([access(objects).stdout, *dot, *mermaid, markdown])
 
 
@@ -223,9 +232,10 @@ def test_editing_a_role_changes_those_who_hold_it(diff):
 
 
 def test_a_role_that_aggregates_into_view_widens_edit(diff):
-    part = role("part", "get", labels={"rbac.authorization.k8s.io/aggregate-to-view": "true"})
+    into_view = {"rbac.authorization.k8s.io/aggregate-to-view": "true"}
+    part = role("part", "get", labels=into_view, resource="nodes")
     held = user(roles=EDIT)
-    assert changes(diff([held], [held, part]))[0][:3] == ["+", CI, "ClusterRole edit (get secrets)"]
+    assert changes(diff([held], [held, part]))[0][:3] == ["+", CI, "ClusterRole edit (get nodes)"]
 
 
 def test_diff_covers_aws_and_exports(diff):
@@ -248,7 +258,9 @@ def test_files_that_would_be_refused_have_no_diff_but_a_base_may_be_broken(diff)
     refused = diff([], [broken])
     assert refused.code == 2
     assert_one_line_error(refused, "head.yaml:", "spec.tokenTTL")
-    assert diff([broken, user("x", roles=7)], [user(roles=VIEW)]).stdout == "No change in access.\n"
+    mended = diff([broken, user("x", roles=7)], [user(roles=VIEW)])
+    assert mended.ok
+    assert [row[2] for row in cells(mended)] == ["Token stored (for 24h, was none)"]
 
 
 def test_json_groups_the_changes(diff):

@@ -32,7 +32,7 @@ from webhook.families.aws import iamguardrail
 from webhook.families.aws.guardrails import Guardrail
 from webhook.families.aws.irsa_changes import addition
 from webhook.families.aws.irsa_guard import fill_in_boundary, guard_irsa
-from webhook.families.people.changes import added_bindings, prolonging
+from webhook.families.people.changes import added_bindings, prolonging, reissuing
 from webhook.guard.widening import selects_within
 from webhook.rule import Context, Operation, Request, Requester, Rule
 
@@ -89,7 +89,7 @@ def admit(obj, *others, view=None):
 )
 def test_only_grants_beyond_the_old_ones_are_added(old, new, added):
     old, new = Grants.model_validate(old), Grants.model_validate(new)
-    assert len(list(added_bindings(new, old, "home", Snapshot()))) == added
+    assert len(list(added_bindings(new, old, "home"))) == added
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,8 @@ def test_only_grants_beyond_the_old_ones_are_added(old, new, added):
     ],
 )
 def test_times_are_compared_by_meaning(old, new, prolongs):
-    assert bool(prolonging(*map(ZUserSpec.model_validate, (old, new)))) is prolongs
+    specs = [ZUserSpec.model_validate(each) for each in (old, new)]
+    assert bool(prolonging(*specs) or reissuing(*specs)) is prolongs
 
 
 _TESTS = st.builds(

@@ -88,7 +88,7 @@ def test_a_slip_is_explained(check, change, said):
 
 
 def test_an_unreadable_file_exits_2_and_the_others_are_still_checked(tmp_path):
-    write(tmp_path / "a.yaml", "a:\n\tb: 1\n")
+    write(tmp_path / "a.yaml", "kind: ZUser\n\tb: 1\n")
     write(tmp_path / "b.yaml", MISTAKES)
     result = run("check", tmp_path)
     assert result.code == 2
@@ -176,6 +176,7 @@ def test_json_has_every_part_of_a_finding(check):
         "field": "spec.role",
         "problem": 'unknown field "role"',
         "fix": 'did you mean "roles"?',
+        "code": None,
     }
     assert report["summary"]["errors"] == 2
 

@@ -37,3 +37,14 @@ def test_the_flags_page_has_every_flag_and_reconciler():
     page = (CHECKOUT / "docs" / "flags.md").read_text()
     names = [*flags, *(each.name for each in RECONCILERS)]
     assert [name for name in names if f"`{name}`" not in page] == []
+
+
+def test_the_warnings_page_explains_each_code_and_no_other():
+    source = (
+        path for top in ("analysis", "common", "webhook") for path in (CHECKOUT / top).rglob("*.py")
+    )
+    codes = {
+        code for path in source for code in re.findall(r'\bcode="([a-z-]+)"', path.read_text())
+    }
+    page = (CHECKOUT / "docs" / "warnings.md").read_text()
+    assert codes == set(re.findall(r"^\| `([a-z-]+)` \|", page, re.MULTILINE))

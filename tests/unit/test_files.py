@@ -136,7 +136,8 @@ DEEP_BY_ALIAS = f"a: &a {'[' * 150}{']' * 150}\nb: {'[' * 150}*a{']' * 150}\n"
     ids=lambda value: str(value)[-24:],
 )
 def test_what_cannot_be_read_is_explained_with_its_line(load, content, line, cause):
-    (note,) = load(content).unreadable
+    found = load(content)
+    (note,) = found.unreadable + found.flawed
     assert cause in note.text
     assert note.line == line
 

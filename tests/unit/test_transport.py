@@ -231,7 +231,9 @@ def test_a_path_cannot_add_a_header(client):
 def test_a_forwarding_proxy_gets_the_whole_url(server):
     heard = server.serve(answering(EMPTY))
     proxy = {"proxy-url": f"http://{server.address}"}
-    assert client_of("http://localhost:1/k8s/c 1", **proxy).request("GET", "/api") == {}
+    client = client_of("http://localhost:1/k8s/c 1", **proxy)
+    assert client.request("GET", "/api") == {}
+    client.close_connections()
     assert heard.result()[0].startswith(
         "GET http://localhost:1/k8s/c%201/api HTTP/1.1\r\nHost: localhost:1\r\n"
     )
@@ -258,6 +260,7 @@ def test_tls_through_a_tunnel_checks_the_server(server, tmp_path, is_trusted):
             client.request("GET", "/api")
         return
     assert client.request("GET", "/api") == {}
+    client.close_connections()
     to_proxy, to_server = heard.result()
     assert to_proxy.startswith(f"CONNECT {LOOPBACK}:1 ")
     assert "hunter2" not in to_proxy

@@ -18,8 +18,8 @@ class CanBind(AccessCheck):
     """`create` on the binding, and either `bind` on the role or all of its permissions."""
 
     grant: Grant
-    by_selector: bool = False
-    """RoleBindings in any namespace, now or later. The grant's own namespace is then ""."""
+    chosen_by: str = ""
+    """What picks the namespaces, now and later, if no name does. The grant's is then ""."""
 
     def rights(self) -> Sequence[Right]:
         return self._create, self._bind
@@ -41,11 +41,11 @@ class CanBind(AccessCheck):
         missing = [] if may_create else [self._create]
         missing += [] if gap is None else [self._bind]
         lacking = wording.lacks(missing) + (f", and {gap}" if gap else "")
-        return wording.refusal(self.field, authorizer.requester, self._deed, lacking, missing)
+        return wording.refusal(self.field, authorizer.requester, self.describe(), lacking, missing)
 
     @cached_property
     def _create(self) -> Right:
-        namespaced = self.grant.namespace or self.by_selector
+        namespaced = self.grant.namespace or self.chosen_by
         kind = kinds.ROLE_BINDING if namespaced else kinds.CLUSTER_ROLE_BINDING
         return Right.of("create", kind, self.grant.namespace)
 
@@ -54,10 +54,9 @@ class CanBind(AccessCheck):
         kind, key = self.grant.role_location
         return Right.of("bind", kind, self.grant.namespace, key.name)
 
-    @property
-    def _deed(self) -> str:
-        if self.by_selector:
-            return f"grant {self.grant.role_kind} {quote(self.grant.role)} by namespaceSelector"
+    def describe(self) -> str:
+        if self.chosen_by:
+            return f"grant {self.grant.role_kind} {quote(self.grant.role)} by {self.chosen_by}"
         return f"grant {self.grant}"
 
     def _gap(self, authorizer: Authorizer, may_create: bool) -> str | None:
@@ -65,7 +64,7 @@ class CanBind(AccessCheck):
         if authorizer.is_known_to_hold(self._bind):
             return None
         kind, key = self.grant.role_location
-        if kind.namespaced and self.by_selector:
+        if kind.namespaced and self.chosen_by:
             gap = "a Role of that name may hold anything in a namespace yet to come"
         elif kind.namespaced and not may_create:
             # Kubernetes would not tell this requester what a Role there holds, either.

@@ -21,6 +21,10 @@ class AccessCheck(ABC):
     field: str
 
     @abstractmethod
+    def describe(self) -> str:
+        """Completes "may not ...", and tells the log what was granted."""
+
+    @abstractmethod
     def rights(self) -> Sequence[Right]:
         """Each that `run` might ask about."""
 
@@ -37,8 +41,10 @@ class HasRights(AccessCheck):
     """All of some permissions in one namespace."""
 
     deed: str
-    """Completes "may not ..."."""
     required: tuple[Right, ...]
+
+    def describe(self) -> str:
+        return self.deed
 
     def rights(self) -> Sequence[Right]:
         return self.required

@@ -58,6 +58,8 @@ class Reviewer:
         reason = (
             "" if response["allowed"] else shorten(response["status"]["message"], _LONGEST_REASON)
         )
+        is_granted = phase == "validate" and response["allowed"]
+        granted = self._admission.granted(request, context) if is_granted else []
         _decisions(request.kind.name, verdict).inc()
         _log.info(
             "decision",
@@ -68,6 +70,7 @@ class Reviewer:
             object=str(request.key),
             verdict=verdict,
             reason=reason,
+            granted=granted,
             dry_run=parsed.dry_run,
             uid=parsed.uid,
             seconds=round(time.monotonic() - call.arrived, 4),

@@ -11,8 +11,13 @@ from datetime import datetime, timedelta
 
 from common import ownership
 from common.errors import GrantkeeperError, UsageError
-from common.families.people.grants import KUBECONFIG_ANNOTATION, expiry_of, why_inactive
-from common.families.people.models import ZUSER, ZUserSpec
+from common.families.people.grants import (
+    KUBECONFIG_ANNOTATION,
+    expiry_of,
+    user_grants_of,
+    why_inactive,
+)
+from common.families.people.models import ZGROUP, ZUSER, ZUserSpec
 from common.families.people.validity import LONGEST_TOKEN, SHORTEST_TOKEN
 from common.kube import kinds
 from common.kube.client import Client
@@ -29,9 +34,13 @@ from common.kube.objects import (
     new_object,
     reference_to,
 )
+from common.kube.view import Snapshot
 from common.model import parse_spec
 from common.text import did_you_mean, printable, quote
 from common.times import format_time, parse_duration, parse_time
+
+ISSUED_BY_ANNOTATION = "grantkeeper.dev/issued-by"
+"""As its issuer wrote it. The audit log is the proof."""
 
 # For a user whose tokenTTL of "0" says that no long-lived token is wanted.
 _TTL_WITHOUT_STORED_TOKEN = timedelta(hours=1)
@@ -45,6 +54,8 @@ class Credential:
     token: str
     expires_at: str
     secret: str
+    namespace: str
+    """Where the user will most likely want to work."""
 
 
 def parse_ttl(text: str) -> timedelta:
@@ -59,6 +70,10 @@ def life_of_token(user: Obj, ttl: timedelta | None, now: datetime) -> timedelta:
     who, expiry = f"ZUser {quote(key_of(user))}", expiry_of(user)
     if is_terminating(user):
         raise GrantkeeperError(f"{who} is being deleted")
+    if dig(user, "spec", "serviceAccount") is False:
+        raise GrantkeeperError(
+            f"{who} has no ServiceAccount, and logs in through the identity provider"
+        )
     match why_inactive(user, now):
         case "Suspended":
             raise GrantkeeperError(f"{who} is suspended; set spec.suspended to false first")
@@ -77,24 +92,25 @@ def life_of_token(user: Obj, ttl: timedelta | None, now: datetime) -> timedelta:
 
 
 def issue(client: Client, key: Key, ttl: timedelta | None, now: datetime) -> Credential:
-    user = _find_user(client, key)
+    user = find_user(client, key)
     ends = now + life_of_token(user, ttl, now)
     _require_own_account(client, user)
-    secret = client.create(kinds.SECRET, _anchor(user, ends))
+    home = _workplace(client, user, now)
+    secret = client.create(kinds.SECRET, _anchor(user, ends, _caller(client)))
     try:
         # The server's clock decides when a token ends, and this machine's may be off.
         server_now = parse_time(dig(secret, "metadata", "creationTimestamp")) or now
         status = _request_token(client, key, secret, life_of_token(user, ttl, server_now))
         # A suspension that came before the Secret did has had nothing to delete.
-        _require_within(_find_user(client, key), status["expirationTimestamp"], server_now)
+        _require_within(find_user(client, key), status["expirationTimestamp"], server_now)
     except BaseException:
         with suppress(KubeError):
             client.delete(kinds.SECRET, secret)
         raise
-    return Credential(key, status["token"], status["expirationTimestamp"], name_of(secret))
+    return Credential(key, status["token"], status["expirationTimestamp"], name_of(secret), home)
 
 
-def _find_user(client: Client, key: Key) -> Obj:
+def find_user(client: Client, key: Key) -> Obj:
     try:
         user = client.get(ZUSER, *key)
     except NotServedError:
@@ -108,6 +124,27 @@ def _find_user(client: Client, key: Key) -> Obj:
     raise GrantkeeperError(
         f"namespace {quote(key.namespace)} has no ZUser {quote(key.name)}; {fix}"
     )
+
+
+def _caller(client: Client) -> str:
+    review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+    answer = client.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
+    return str(dig(answer, "status", "userInfo", "username"))
+
+
+def _workplace(client: Client, user: Obj, now: datetime) -> str:
+    """The user's own namespace, unless it holds roles only in others: then the first of those."""
+    key, spec = key_of(user), parse_spec(ZUserSpec, user)
+    known: list[Obj] = []
+    # Whoever hands out kubeconfigs need not be allowed to read these.
+    with suppress(KubeError):
+        known += filter(
+            None, (client.get(ZGROUP, key.namespace, each) for each in spec.group_names)
+        )
+    with suppress(KubeError):
+        known += client.list(kinds.NAMESPACE)
+    places = [each.namespace for each in user_grants_of(key, spec, Snapshot(known), now).grants]
+    return key.namespace if key.namespace in places else next(filter(None, places), key.namespace)
 
 
 def _owner(user: Obj) -> ownership.Owner:
@@ -127,7 +164,7 @@ def _require_own_account(client: Client, user: Obj) -> None:
         )
 
 
-def _anchor(user: Obj, ends: datetime) -> Obj:
+def _anchor(user: Obj, ends: datetime, issuer: str) -> Obj:
     namespace, name = key_of(user)
     secret = new_object(kinds.SECRET, namespace, "", immutable=True)
     labels = {ownership.MANAGED_BY_LABEL: ownership.MANAGER}
@@ -139,6 +176,7 @@ def _anchor(user: Obj, ends: datetime) -> Obj:
         "annotations": {
             ownership.OWNER_ANNOTATION: str(_owner(user)),
             KUBECONFIG_ANNOTATION: format_time(ends),
+            ISSUED_BY_ANNOTATION: issuer,
         },
         "ownerReferences": [reference_to(user)],
     }
@@ -173,7 +211,7 @@ def render(credential: Credential, ours: Cluster) -> Obj:
     # Names that stay distinct when this file is merged with those of other users and clusters.
     cluster_name = ours.server.partition("://")[2]
     name = f"{credential.user}@{cluster_name}"
-    context = {"cluster": cluster_name, "user": name, "namespace": credential.user.namespace}
+    context = {"cluster": cluster_name, "user": name, "namespace": credential.namespace}
     return {
         "apiVersion": "v1",
         "kind": "Config",

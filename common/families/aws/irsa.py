@@ -32,19 +32,26 @@ from common.settings import Family
 def _grants(declared: Declaration[IRSASpec]) -> Iterator[Entitlement]:
     grant, partition = role_grant_of(declared.obj), partition_in(declared.view)
     role, boundary = Ref(IAM_ROLE, "", grant.role_name), grant.boundary_arn(partition)
-    held = [(role, f"boundary {boundary}" if boundary else "")]
-    held += [(Ref(IAM_POLICY, "", arn), "") for arn in grant.policy_arns(partition)]
+    held = [(role, f"boundary {boundary}" if boundary else "", "")]
+    held += [(Ref(IAM_POLICY, "", arn), "", "") for arn in grant.policy_arns(partition)]
     held += [
-        (Ref(INLINE_POLICY, "", name), documents.summarise(statement))
+        (Ref(INLINE_POLICY, "", name), documents.summarise(statement), documents.render(statement))
         for name, document in grant.inline_policies.items()
         for statement in documents.statements_of(document)
     ]
     # AWS may refuse the deletion, and until it is through the role works.
     state = State.STALE if is_terminating(declared.obj) else State.ACTIVE
     for account in map(account_ref, grant.accounts):
-        for access, detail in held:
+        for access, detail, statement in held:
             via = (declared.ref,) if access is role else (declared.ref, role)
-            yield Entitlement(subject=account, access=access, detail=detail, via=via, state=state)
+            yield Entitlement(
+                subject=account,
+                access=access,
+                detail=detail,
+                statement=statement,
+                via=via,
+                state=state,
+            )
 
 
 def _leaves(declared: Declaration[IRSASpec]) -> Iterator[Entitlement]:

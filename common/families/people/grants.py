@@ -1,52 +1,82 @@
-"""What a ZUser holds. An invalid entry grants nothing, and the valid ones beside it stand."""
+"""What a ZUser or a ZGroup gives. An invalid entry grants nothing, and those beside it stand."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
 from common import names, selectors
+from common.entitlements import Entitlement, Ref, State, of_binding
 from common.families.people.models import ZGROUP, ZUSER, Grants, RoleGrant, ZGroupSpec, ZUserSpec
-from common.families.people.validity import SHORTEST_TOKEN, check_placement, check_username
+from common.families.people.validity import (
+    SHORTEST_TOKEN,
+    check_placement,
+    check_username,
+    is_namespace_or_pattern,
+)
+from common.kube import kinds
 from common.kube.errors import NotServedError
+from common.kube.memo import remembered
 from common.kube.objects import Key, Obj, dig, is_terminating, namespace_of
 from common.kube.store import Index
 from common.kube.view import View
-from common.model import parse_spec
+from common.model import parse_spec, readable_spec
 from common.rbac.bindings import Grant, account_subject, binding, user_subject
 from common.times import parse_time
 
 KUBECONFIG_ANNOTATION = "grantkeeper.dev/kubeconfig-expires-at"
 """On an empty Secret that the token of one kubeconfig is bound to: when that token expires."""
+TOKEN_EXPIRY_ANNOTATION = "grantkeeper.dev/token-expires-at"
+"""On the Secret that holds a ZUser's stored token."""
+
+Inactivity = Literal["Suspended", "Expired"]
 
 
-def group_key_of(user: Obj) -> Key | None:
-    group = dig(user, "spec", "group")
-    return Key(namespace_of(user), str(group)) if group else None
+def group_keys_of(user: Obj) -> list[Key]:
+    """Reads the raw object, as an index must."""
+    listed = dig(user, "spec", "groups")
+    named = [dig(user, "spec", "group"), *(listed if isinstance(listed, list) else ())]
+    return [Key(namespace_of(user), name) for name in dict.fromkeys(map(str, filter(None, named)))]
 
 
-MEMBERS = Index(ZUSER, lambda user: [str(key)] if (key := group_key_of(user)) else [])
+MEMBERS = Index(ZUSER, lambda user: map(str, group_keys_of(user)))
 """ZUsers by `namespace/group`."""
 
 
 @dataclass(frozen=True)
+class Membership:
+    """One group of a user's."""
+
+    name: str
+    spec: ZGroupSpec | None = None
+    """None when the group does not exist."""
+    grants: tuple[Grant, ...] = ()
+    """Also while it is inactive."""
+    inactive: Inactivity | None = None
+    until: datetime | None = None
+
+
+@dataclass(frozen=True)
 class UserGrants:
-    """A ZUser together with its group."""
+    """A ZUser together with its groups."""
 
     key: Key
     spec: ZUserSpec
-    group: ZGroupSpec | None
-    """None without a group, or when the one named does not exist."""
     own_grants: tuple[Grant, ...]
-    group_grants: tuple[Grant, ...]
+    groups: tuple[Membership, ...]
+
+    @property
+    def active_groups(self) -> list[Membership]:
+        return [each for each in self.groups if each.spec and not each.inactive]
 
     @property
     def grants(self) -> list[Grant]:
-        return list(dict.fromkeys((*self.own_grants, *self.group_grants)))
+        shared = (grant for group in self.active_groups for grant in group.grants)
+        return list(dict.fromkeys((*self.own_grants, *shared)))
 
     @property
     def subjects(self) -> list[Obj]:
-        subjects = [account_subject(*self.key)]
+        subjects = [account_subject(*self.key)] if self.spec.service_account else []
         if self.spec.username and not any(check_username(self.spec.username)):
             subjects.append(user_subject(self.spec.username))
         return subjects
@@ -56,17 +86,22 @@ class UserGrants:
         return binding(name, grant, self.subjects)
 
 
-def user_grants_of(key: Key, spec: ZUserSpec, view: View) -> UserGrants:
+def user_grants_of(key: Key, spec: ZUserSpec, view: View, now: datetime) -> UserGrants:
     """What the user holds while it is active. Raises InvalidObjectError for an unreadable group."""
-    found = _find_group(Key(key.namespace, spec.group), view) if spec.group else None
-    group = parse_spec(ZGroupSpec, found) if found and not is_terminating(found) else None
-    return UserGrants(
-        key,
-        spec,
-        group,
-        own_grants=tuple(grants_in(spec, key.namespace, view)),
-        group_grants=tuple(grants_in(group, key.namespace, view)) if group else (),
-    )
+    groups = (_membership(Key(key.namespace, name), view, now) for name in spec.group_names)
+    return UserGrants(key, spec, tuple(grants_in(spec, key.namespace, view)), tuple(groups))
+
+
+def _membership(key: Key, view: View, now: datetime) -> Membership:
+    group = _find_group(key, view)
+    if group is None or is_terminating(group):
+        return Membership(key.name)
+    inactive = why_inactive(group, now)
+    # Suspending a group must work also when the rest of its spec cannot be read.
+    spec = readable_spec(ZGroupSpec, group) if inactive else parse_spec(ZGroupSpec, group)
+    spec = spec or ZGroupSpec.model_validate({})
+    grants = tuple(grants_in(spec, key.namespace, view))
+    return Membership(key.name, spec, grants, inactive, expiry_of(group))
 
 
 def _find_group(key: Key, view: View) -> Obj | None:
@@ -83,34 +118,73 @@ def grants_in(spec: Grants, home: str, view: View) -> Iterator[Grant]:
     """Each role in each of its namespaces, whether or not the role and the namespace exist."""
     for role in spec.roles:
         if names.PATH_SEGMENT.allows(role.name):
-            for namespace in namespaces_of(role, home, view):
+            for namespace in _namespaces_of(role, home, view):
                 yield Grant(role.kind, role.name, namespace)
     for name in spec.cluster_roles:
         if names.PATH_SEGMENT.allows(name):
             yield Grant("ClusterRole", name)
 
 
-def namespaces_of(role: RoleGrant, home: str, view: View) -> list[str]:
-    if any(check_placement("", role)):
-        return []
+def listed_places(role: RoleGrant, home: str) -> list[str]:
+    """The valid names and patterns of a role that no selector places."""
     if role.namespace_selector is not None:
-        return selectors.select_namespaces(role.namespace_selector, view)
-    return [name for name in role.namespaces or [home] if names.LABEL.allows(name)]
+        return []
+    return [each for each in role.namespaces or [home] if is_namespace_or_pattern(each)]
 
 
-def expiry_of(user: Obj) -> datetime | None:
-    return parse_time(dig(user, "spec", "expiresAt"))
+def _namespaces_of(role: RoleGrant, home: str, view: View) -> Iterator[str]:
+    if role.namespace_selector is not None and not any(check_placement("", role)):
+        yield from selectors.select_namespaces(role.namespace_selector, view)
+    for place in listed_places(role, home):
+        yield from _matching(view, place) if names.is_pattern(place) else [place]
 
 
-def why_inactive(user: Obj, now: datetime) -> Literal["Suspended", "Expired"] | None:
-    """Reads the raw object, so that an invalid user can be suspended too."""
-    if dig(user, "spec", "suspended"):
+@remembered
+def _matching(view: View, pattern: str) -> list[str]:
+    return [key.name for key in view.keys(kinds.NAMESPACE) if names.matches(pattern, key.name)]
+
+
+def standing_grants(spec: Grants) -> Iterator[Grant]:
+    """Each role that a selector or a pattern places, with that where the namespace would be."""
+    for role in spec.roles:
+        places = [each for each in listed_places(role, "") if names.is_pattern(each)]
+        if role.namespace_selector is not None and not any(check_placement("", role)):
+            places.append(selectors.as_place(role.namespace_selector))
+        yield from (Grant(role.kind, role.name, place) for place in places)
+
+
+def entitlements_in(
+    made: Obj,
+    via: tuple[Ref, ...],
+    until: datetime | None,
+    inactive: Inactivity | None,
+    *,
+    is_standing: bool = False,
+) -> Iterator[Entitlement]:
+    """What a binding that we make, or that a standing grant will make, gives its subjects."""
+    state = State(inactive.lower()) if inactive else State.STANDING if is_standing else State.ACTIVE
+    for each in of_binding(made, *via):
+        yield replace(each, binding=None if is_standing else each.binding, until=until, state=state)
+
+
+def expiry_of(obj: Obj) -> datetime | None:
+    return parse_time(dig(obj, "spec", "expiresAt"))
+
+
+def earliest(*moments: datetime | None) -> datetime | None:
+    return min(filter(None, moments), default=None)
+
+
+def why_inactive(obj: Obj, now: datetime) -> Inactivity | None:
+    """Reads the raw object, so that an invalid user or group can be suspended too."""
+    if dig(obj, "spec", "suspended"):
         return "Suspended"
-    if dig(user, "spec", "expiresAt") is None:
-        return None
-    # An expiry that cannot be read must not mean "never".
-    expiry = expiry_of(user)
-    return "Expired" if expiry is None or expiry <= now else None
+    return "Expired" if has_ended(dig(obj, "spec", "expiresAt"), now) else None
+
+
+def has_ended(expires_at: object, now: datetime) -> bool:
+    """An expiry that cannot be read must not mean "never"."""
+    return expires_at is not None and (parse_time(expires_at) or now) <= now
 
 
 def token_secret_name(user: str) -> str:

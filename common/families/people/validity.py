@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from common import names, selectors
-from common.families.people.models import Grants, RoleGrant, ZGroupSpec, ZUserSpec
+from common.families.people.models import Grants, GroupSubject, RoleGrant, ZGroupSpec, ZUserSpec
 from common.findings import Finding, invalid
 from common.text import quote
 from common.times import parse_duration, parse_time
@@ -15,7 +15,7 @@ LONGEST_TOKEN = timedelta(seconds=2**32)
 
 
 def check_user(name: str, spec: ZUserSpec) -> Iterator[Finding]:
-    if name == "default":
+    if name == "default" and spec.service_account:
         yield invalid(
             "metadata.name",
             '"default" is the ServiceAccount that every Pod in the namespace runs as',
@@ -23,23 +23,72 @@ def check_user(name: str, spec: ZUserSpec) -> Iterator[Finding]:
         )
     elif name:
         yield from names.SUBDOMAIN.check("metadata.name", name, "ServiceAccount name")
-    if spec.group is not None:
-        yield from names.SUBDOMAIN.check("spec.group", spec.group, "ZGroup name")
+    for field, group in spec.group_fields():
+        yield from names.SUBDOMAIN.check(field, group, "ZGroup name")
     yield from _check_grants(spec)
     yield from check_username(spec.username)
     yield from check_token_ttl(spec.token_ttl)
-    if spec.expires_at is not None and parse_time(spec.expires_at) is None:
-        yield invalid(
-            "spec.expiresAt",
-            f"{quote(spec.expires_at)} is not an RFC 3339 time",
-            "write it like 2030-01-01T00:00:00Z",
-        )
+    yield from _check_time("spec.expiresAt", spec.expires_at)
+    if not (spec.service_account or spec.username):
+        problem = "is required, as spec.serviceAccount is false"
+        yield invalid("spec.username", problem, "give the name under which the person logs in")
 
 
 def check_group(spec: ZGroupSpec) -> Iterator[Finding]:
     yield from _check_grants(spec)
+    yield from _check_time("spec.expiresAt", spec.expires_at)
     for position, secret in enumerate(spec.secrets):
         yield from names.SUBDOMAIN.check(f"spec.secrets[{position}]", secret, "Secret name")
+    for position, subject in enumerate(spec.subjects):
+        yield from check_subject(f"spec.subjects[{position}]", subject)
+
+
+def check_subject(field: str, subject: GroupSubject) -> Iterator[Finding]:
+    yield from _check_time(f"{field}.expiresAt", subject.expires_at)
+    if subject.kind == "ServiceAccount":
+        yield from names.SUBDOMAIN.check(f"{field}.name", subject.name, "ServiceAccount name")
+        if subject.namespace is not None:
+            yield from names.LABEL.check(f"{field}.namespace", subject.namespace, "namespace")
+        return
+    if subject.namespace is not None:
+        yield invalid(f"{field}.namespace", f"a {subject.kind} has no namespace", "remove it")
+    yield from check_spelling(f"{field}.name", subject.name)
+    if subject.name.startswith("system:") and not accounts_meant_by(subject):
+        problem = f'{quote(subject.name)} starts with "system:", which Kubernetes reserves'
+        yield invalid(f"{field}.name", problem, _instead_of(subject.name))
+
+
+def accounts_meant_by(subject: GroupSubject) -> str | None:
+    """The namespace, if this is the group of all ServiceAccounts in one."""
+    match subject.kind, subject.name.split(":"):
+        case "Group", ["system", "serviceaccounts", namespace] if names.LABEL.allows(namespace):
+            return namespace
+    return None
+
+
+def _instead_of(reserved: str) -> str:
+    match reserved.split(":"):
+        case ["system", "serviceaccount", namespace, name]:
+            place = f"name: {quote(name)}, namespace: {quote(namespace)}"
+            return f"write {{kind: ServiceAccount, {place}}}"
+    return "use the name that your identity provider gives them"
+
+
+def check_spelling(field: str, name: str) -> Iterator[Finding]:
+    """A name that prints like another one would mislead whoever reviews it."""
+    if name != name.strip() or not name.isprintable():
+        problem = f"{quote(name)} has a space at one end, or a character that cannot be seen"
+        yield invalid(field, problem, "remove it")
+
+
+def is_namespace_or_pattern(text: str) -> bool:
+    return names.LABEL.allows(text.replace("*", "a"))
+
+
+def _check_time(field: str, text: str | None) -> Iterator[Finding]:
+    if text is not None and parse_time(text) is None:
+        problem = f"{quote(text)} is not an RFC 3339 time"
+        yield invalid(field, problem, "write it like 2030-01-01T00:00:00Z")
 
 
 def check_username(username: str | None) -> Iterator[Finding]:
@@ -88,7 +137,8 @@ def _check_grants(spec: Grants) -> Iterator[Finding]:
         field = f"spec.roles[{position}]"
         yield from names.PATH_SEGMENT.check(f"{field}.name", role.name, "role name")
         for index, namespace in enumerate(role.namespaces or ()):
-            yield from names.LABEL.check(f"{field}.namespaces[{index}]", namespace, "namespace")
+            if not is_namespace_or_pattern(namespace):
+                yield from names.LABEL.check(f"{field}.namespaces[{index}]", namespace, "namespace")
         yield from check_placement(field, role)
     for position, name in enumerate(spec.cluster_roles):
         yield from names.PATH_SEGMENT.check(f"spec.clusterRoles[{position}]", name, "role name")

@@ -1,52 +1,74 @@
 """ZUser: a person or a bot."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from datetime import datetime
 
-from common import selectors
-from common.definition import READY_COLUMNS, Column, Declaration, Definition, Health
-from common.entitlements import Entitlement, Ref, State, account_ref, of_binding, ref_to
-from common.families.people.grants import expiry_of, user_grants_of, why_inactive
+from common.definition import READY_COLUMNS, Column, Declaration, Definition, Health, Removal
+from common.entitlements import TOKEN, Entitlement, Ref, account_ref, ref_to
+from common.families.people import grants
+from common.families.people.grants import (
+    Inactivity,
+    UserGrants,
+)
 from common.families.people.models import ZGROUP, ZUSER, Grants, ZUserSpec, ZUserStatus
-from common.families.people.validity import check_placement
 from common.kube.objects import Obj, dig, is_terminating, key_of
 from common.rbac.bindings import Grant
 from common.settings import Family
+from common.times import format_duration, parse_duration
 
 
 def _grants(declared: Declaration[ZUserSpec]) -> Iterator[Entitlement]:
     if is_terminating(declared.obj):
         return
-    user = user_grants_of(declared.key, declared.spec, declared.view)
-    group = Ref(ZGROUP.name, user.key.namespace, user.spec.group or "")
-    sources = (
-        ((declared.ref,), user.spec, user.own_grants),
-        ((declared.ref, group), user.group, user.group_grants),
+    user = grants.user_grants_of(declared.key, declared.spec, declared.view, declared.now)
+    until, inactive = (
+        grants.expiry_of(declared.obj),
+        grants.why_inactive(declared.obj, declared.now),
     )
-    until, reason = expiry_of(declared.obj), why_inactive(declared.obj, declared.now)
-    inactive = State(reason.lower()) if reason else None
-    for via, spec, grants in sources:
-        for grant in dict.fromkeys(grants):
-            for each in of_binding(user.binding_for(grant), *via):
-                yield replace(each, until=until, state=inactive or State.ACTIVE)
-        for grant in _by_selector(spec) if spec else ():
-            for each in of_binding(user.binding_for(grant), *via):
-                yield replace(each, binding=None, until=until, state=inactive or State.STANDING)
+    yield from _through(user, (declared.ref,), user.spec, user.own_grants, until, inactive)
+    for group in user.groups:
+        if group.spec:
+            via = (declared.ref, Ref(ZGROUP.name, user.key.namespace, group.name))
+            terms = grants.earliest(until, group.until), inactive or group.inactive
+            yield from _through(user, via, group.spec, group.grants, *terms)
+    if user.spec.service_account and not inactive:
+        life = parse_duration(user.spec.token_ttl)
+        yield Entitlement(
+            subject=account_ref(user.key),
+            access=Ref(TOKEN, "", "stored"),
+            detail=f"for {format_duration(life)}" if life else "none",
+            via=(declared.ref,),
+            until=until,
+        )
 
 
-def _by_selector(spec: Grants) -> Iterator[Grant]:
-    """Each role that a selector places, with the selector where the namespace would be."""
-    for role in spec.roles:
-        if role.namespace_selector is not None and not any(check_placement("", role)):
-            where = f"any with {selectors.describe(role.namespace_selector)}"
-            yield Grant(role.kind, role.name, where)
+def _through(
+    user: UserGrants,
+    via: tuple[Ref, ...],
+    spec: Grants,
+    placed: Iterable[Grant],
+    until: datetime | None,
+    inactive: Inactivity | None,
+) -> Iterator[Entitlement]:
+    for grant in dict.fromkeys(placed):
+        yield from grants.entitlements_in(user.binding_for(grant), via, until, inactive)
+    for grant in grants.standing_grants(spec):
+        made = user.binding_for(grant)
+        yield from grants.entitlements_in(made, via, until, inactive, is_standing=True)
 
 
 def _aliases(user: Obj) -> Iterator[tuple[Ref, Ref]]:
     """A user with no grant of ours may still have been bound by someone else."""
-    yield ref_to(user), account_ref(key_of(user))
+    if dig(user, "spec", "serviceAccount") is not False:
+        yield ref_to(user), account_ref(key_of(user))
     if username := dig(user, "spec", "username"):
         yield ref_to(user), Ref("User", "", username)
+
+
+def _offboard(declared: Declaration[ZUserSpec], subjects: set[Ref]) -> Removal | None:
+    if declared.spec.suspended or subjects.isdisjoint(each for _, each in _aliases(declared.obj)):
+        return None
+    return Removal("suspend", patch={"spec": {"suspended": True}})
 
 
 DEFINITION = Definition(
@@ -58,7 +80,9 @@ DEFINITION = Definition(
     status=ZUserStatus,
     grants=_grants,
     aliases=_aliases,
+    offboard=_offboard,
     self_service=True,
+    is_bindable=True,
     health=Health.KSTATUS,
     settled_reasons=("Suspended", "Expired"),
     columns=(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from common import selectors
+from common import names, selectors
 from common.families.people.models import ZGROUP, ZUSER, Grants
 from common.findings import InvalidObjectError
 from common.kube import kinds
@@ -60,11 +60,21 @@ class References:
 
     def _to_namespace(self, view: View, namespace: Obj) -> Iterator[Key]:
         yield from view.find_keys(self._index, f"Namespace/{name_of(namespace)}")
+        yield from self._by_pattern(view, name_of(namespace))
         labels = labels_of(namespace)
         for hint in (_ANY, *labels, *(f"{key}={value}" for key, value in labels.items())):
             for candidate in view.find(self._index, f"Label/{hint}"):
                 chosen = (role.namespace_selector for role in _grants(candidate).roles)
                 if any(selectors.matches(each, labels) for each in chosen if each is not None):
+                    yield key_of(candidate)
+
+    def _by_pattern(self, view: View, namespace: str) -> Iterator[Key]:
+        for length in range(len(namespace) + 1):
+            for candidate in view.find(self._index, f"Prefix/{namespace[:length]}"):
+                places = (
+                    each for role in _grants(candidate).roles for each in role.namespaces or ()
+                )
+                if any(names.matches(each, namespace) for each in places):
                     yield key_of(candidate)
 
 
@@ -82,6 +92,9 @@ def _references(obj: Obj) -> Iterator[str]:
         if role.namespace_selector is None:
             namespaces = role.namespaces or [namespace_of(obj)]
             yield from (f"Namespace/{name}" for name in namespaces)
+            if patterns := list(filter(names.is_pattern, namespaces)):
+                yield from (f"Prefix/{each.partition('*')[0]}" for each in patterns)
+                namespaces = [_ANY]
         else:
             namespaces = [_ANY]
             yield from (f"Label/{hint}" for hint in _hints(role.namespace_selector))

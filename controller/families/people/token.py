@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from common import times
 from common.families.people.grants import (
     KUBECONFIG_ANNOTATION,
+    TOKEN_EXPIRY_ANNOTATION,
     token_lifetime,
     token_secret_name,
 )
@@ -27,7 +28,6 @@ from common.text import quote
 from controller.runtime.reconciler import Run
 
 _TTL = "grantkeeper.dev/token-ttl"
-_EXPIRES_AT = "grantkeeper.dev/token-expires-at"
 _RENEW_AT = "grantkeeper.dev/token-renew-at"
 _FINGERPRINT = "grantkeeper.dev/token-fingerprint"
 
@@ -87,7 +87,7 @@ def forget(run: Run) -> None:
 
 def _announce(run: Run, secret: Obj) -> None:
     run.status["token"] = key_of(secret).name
-    if expires_at := times.parse_time(annotations_of(secret).get(_EXPIRES_AT)):
+    if expires_at := times.parse_time(annotations_of(secret).get(TOKEN_EXPIRY_ANNOTATION)):
         run.status["tokenExpiresAt"] = times.format_time(expires_at)
 
 
@@ -114,16 +114,14 @@ def _issue(run: Run[ZUserSpec], account: Obj, secret: Obj, ttl: timedelta) -> Ob
     token = b64encode(answer["status"]["token"].encode()).decode()
     annotations = {
         _TTL: times.format_duration(ttl),
-        _EXPIRES_AT: answer["status"]["expirationTimestamp"],
+        TOKEN_EXPIRY_ANNOTATION: answer["status"]["expirationTimestamp"],
         _RENEW_AT: None if outlasts_user else times.format_time(now + given * 2 / 3),
         _FINGERPRINT: _fingerprint(run, account, secret, ttl, token, renews=not outlasts_user),
     }
     changes = {"metadata": {"annotations": annotations}, "data": {"token": token}}
     secret = run.cluster.patch(kinds.SECRET, secret, changes)
-    run.events.normal(
-        "TokenIssued",
-        f"Secret {quote(key_of(secret).name)} holds a token until {annotations[_EXPIRES_AT]}",
-    )
+    name, until = quote(key_of(secret).name), annotations[TOKEN_EXPIRY_ANNOTATION]
+    run.events.normal("TokenIssued", f"Secret {name} holds a token until {until}")
     return secret
 
 

@@ -1,41 +1,99 @@
-"""Reports on a ZGroup. Its grants are made by its members' passes."""
+"""Binds a ZGroup's subjects. Its members' grants are made by their own passes.
+
+It has no finalizer: the runtime revokes what a deleted group leaves, and a group that only has
+members needs no controller to be deleted.
+"""
 
 from collections.abc import Sequence
+from datetime import datetime
 
-from common.families.people.grants import MEMBERS, grants_in, group_key_of
-from common.families.people.models import ZUSER, ZGroupSpec
+from common import times
+from common.entitlements import of_binding
+from common.families.people.grants import (
+    MEMBERS,
+    earliest,
+    grants_in,
+    group_keys_of,
+    why_inactive,
+)
+from common.families.people.models import ZGROUP, ZUSER, ZGroupSpec
+from common.families.people.subjects import (
+    current_subjects,
+    rbac_subject,
+    ref_of,
+    shared_binding,
+    valid_subjects,
+)
 from common.families.people.validity import check_group
 from common.families.people.zgroup import DEFINITION
-from common.findings import InvalidObjectError
+from common.kube import kinds
+from common.kube.objects import Obj, name_of
+from common.model import readable_spec
+from common.rbac.bindings import binding, grant_of
 from common.text import count
 from controller.families.people import references
-from controller.runtime.outcome import Outcome, done
-from controller.runtime.reconciler import Reconciler, Run, Watch
+from controller.families.people.expiring import ExpiringReconciler, hold_if_invalid, inactive
+from controller.runtime.outcome import Outcome, done, idle
+from controller.runtime.reconciler import Run, Watch
 
 
-class ZGroupReconciler(Reconciler):
+class ZGroupReconciler(ExpiringReconciler):
     name = "zgroup"
     definition = DEFINITION
+    owns = (kinds.CLUSTER_ROLE_BINDING, kinds.ROLE_BINDING)
+    guarded = (ZGROUP,)
 
     def watches(self) -> Sequence[Watch]:
         members = Watch(
             ZUSER,
-            lambda _, user: filter(None, [group_key_of(user)]),
-            when=lambda old, new: group_key_of(old) != group_key_of(new),
+            lambda _, user: group_keys_of(user),
+            when=lambda old, new: group_keys_of(old) != group_keys_of(new),
             # Enrolling a thousand people should not write the count a thousand times.
             delay=0.25,
         )
         return [members, *references.GROUPS.watches()]
 
+    def deadline(self, obj: Obj) -> datetime | None:
+        spec, now = readable_spec(ZGroupSpec, obj), times.now()
+        ends = (times.parse_time(each.expires_at) for each in (spec.subjects if spec else ()))
+        return earliest(super().deadline(obj), *(end for end in ends if end and end > now))
+
     def reconcile(self, run: Run[ZGroupSpec]) -> Outcome:
         members = run.status["members"] = len(run.view.find_keys(MEMBERS, str(run.key)))
-        if faults := list(check_group(run.spec)):
-            raise InvalidObjectError(faults)
-        grants = list(grants_in(run.spec, run.key.namespace, run.view))
+        run.status.pop("subjects", None)
+        if reason := why_inactive(run.obj, times.now()):
+            run.children.prune()
+            return inactive(run, reason, "its subjects and members have lost its grants")
+
+        hold_if_invalid(run, check_group(run.spec))
+        grants = list(dict.fromkeys(grants_in(run.spec, run.key.namespace, run.view)))
         absent = references.absent_namespaces(grants, run.view)
-        return references.report_missing(grants, absent, run.view) or done(
-            "Reconciled", count(members, "member")
-        )
+        subjects = current_subjects(run.spec, run.key.namespace, times.now())
+        wanted = {grant: shared_binding(run.key, grant, subjects) for grant in grants if subjects}
+        run.children.prune(keep=wanted.values())
+        # Those who leave go from every binding before anyone joins one.
+        run.children.narrow(wanted.values())
+        for grant, each in wanted.items():
+            if grant.namespace not in absent:
+                run.children.apply(each)
+
+        held = [count(members, "member")]
+        if run.spec.subjects:
+            run.status["subjects"] = len(subjects)
+            held.append(count(len(subjects), "subject"))
+        missing = references.report_missing(grants, absent, run.view)
+        return missing or done("Reconciled", " and ".join(held))
+
+    def while_paused(self, run: Run[ZGroupSpec]) -> Outcome:
+        """A subject's time still runs out."""
+        home = run.key.namespace
+        listed = {ref_of(each, home) for each in valid_subjects(run.spec)}
+        ended = listed.difference(current_subjects(run.spec, home, times.now()))
+        for stored in run.children.existing() if ended else ():
+            kept = [each.subject for each in of_binding(stored) if each.subject not in ended]
+            narrowed = binding(name_of(stored), grant_of(stored), [*map(rbac_subject, kept)])
+            run.children.narrow([narrowed])
+        return idle()
 
 
 RECONCILERS = (ZGroupReconciler,)

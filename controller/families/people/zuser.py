@@ -1,6 +1,6 @@
 """Gives a ZUser its ServiceAccount, bindings and token, and takes them away again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -8,29 +8,42 @@ from functools import partial
 from common import names, times
 from common.families.people.grants import (
     MEMBERS,
+    Inactivity,
     UserGrants,
-    expiry_of,
+    earliest,
     user_grants_of,
     why_inactive,
 )
 from common.families.people.models import ZGROUP, ZUSER, ZUserSpec
 from common.families.people.validity import check_user
 from common.families.people.zuser import DEFINITION
-from common.findings import InvalidObjectError
 from common.kube import kinds
-from common.kube.objects import Key, Obj, annotations_of, is_terminating, key_of, new_object
+from common.kube.objects import (
+    Key,
+    Obj,
+    annotations_of,
+    condition_of,
+    dig,
+    key_of,
+    new_object,
+)
 from common.kube.view import View
 from common.ownership import FINALIZER
 from common.text import count, quote
 from controller.families.people import references, token
+from controller.families.people.expiring import ExpiringReconciler, hold_if_invalid, inactive
 from controller.runtime.outcome import Outcome, done, idle, stalled, waiting
-from controller.runtime.reconciler import Reconciler, Run, Watch, spec_changed
+from controller.runtime.reconciler import Run, Watch, spec_changed
 
 _PULL_SECRETS = "grantkeeper.dev/pull-secrets"
 """Which of the account's pull secrets are ours, since others add theirs to the same list."""
+_ACCOUNT_TAKEN = (
+    "the ServiceAccount {} is not this user's; to give it roles, list it under spec.subjects of "
+    "a ZGroup, or else give this user another name"
+)
 
 
-class ZUserReconciler(Reconciler):
+class ZUserReconciler(ExpiringReconciler):
     name = "zuser"
     definition = DEFINITION
     owns = (kinds.CLUSTER_ROLE_BINDING, kinds.ROLE_BINDING, kinds.SECRET, kinds.SERVICE_ACCOUNT)
@@ -39,79 +52,92 @@ class ZUserReconciler(Reconciler):
 
     def watches(self) -> Sequence[Watch]:
         return [
-            Watch(ZGROUP, _members, when=spec_changed),
+            Watch(ZGROUP, _members, when=_changed_or_expired),
             Watch(kinds.SERVICE_ACCOUNT, _namesake),
             *references.USERS.watches(),
             *map(_through_members, references.GROUPS.watches()),
         ]
 
-    def is_paused(self, obj: Obj, view: View) -> bool:
-        # A pause must never be a way to keep access.
-        return super().is_paused(obj, view) and not self.is_revoking(obj)
-
-    def is_revoking(self, obj: Obj) -> bool:
-        return is_terminating(obj) or why_inactive(obj, times.now()) is not None
-
-    def deadline(self, obj: Obj) -> datetime | None:
-        return expiry_of(obj)
-
     def reconcile(self, run: Run[ZUserSpec]) -> Outcome:
         if reason := why_inactive(run.obj, times.now()):
             return _deactivate(run, reason)
 
-        user = user_grants_of(run.key, run.spec, run.view)
-        faults = list(check_user(run.key.name, user.spec))
-        if faults:
-            # It can still be narrowed, but gains nothing until it is mended.
-            run.children.hold(stalled("InvalidSpec", str(InvalidObjectError(faults))))
-            run.children.withhold()
+        user = user_grants_of(run.key, run.spec, run.view, times.now())
+        hold_if_invalid(run, check_user(run.key.name, user.spec))
         absent = references.absent_namespaces(user.grants, run.view)
-        renew_at = _serve(run, user, absent)
+        bindings = {grant: user.binding_for(grant) for grant in user.grants if user.subjects}
+        _revoke(run, bindings.values())
+
+        account = None
+        if user.spec.service_account:
+            account = run.children.apply(_account(user, {}), shared=partial(_account, user))
+            if run.children.conflicts:
+                # Whoever made that account would receive everything that is bound to its name.
+                run.children.prune()
+                return stalled("Conflict", _ACCOUNT_TAKEN.format(quote(run.key)))
+            if account is None:
+                run.children.hold(idle())
+        for grant, binding in bindings.items():
+            if grant.namespace not in absent:
+                run.children.apply(binding)
+        due = _keep_tokens(run, account)
 
         outcome = _missing_group(user) or references.report_missing(user.grants, absent, run.view)
-        outcome = outcome or done("Reconciled", f"holds {count(len(user.grants), 'grant')}")
-        return replace(outcome, again_at=renew_at)
+        outcome = outcome or done("Reconciled", _summary(user))
+        return replace(outcome, again_at=earliest(due, _next_group_end(user)))
+
+    def while_paused(self, run: Run[ZUserSpec]) -> Outcome:
+        """A group that is suspended or has expired takes its grants from a paused member too."""
+        user = user_grants_of(run.key, run.spec, run.view, times.now())
+        ended = {grant for group in user.groups if group.inactive for grant in group.grants}
+        for grant in ended.difference(user.grants):
+            run.children.delete(user.binding_for(grant))
+        return idle(again_at=_next_group_end(user))
 
 
-def _deactivate(run: Run, reason: str) -> Outcome:
+def _deactivate(run: Run, reason: Inactivity) -> Outcome:
     # The account stays, so that nobody else can take its name in the meantime.
-    run.children.prune(keep=[new_object(kinds.SERVICE_ACCOUNT, *run.key)])
+    wants_account = dig(run.obj, "spec", "serviceAccount") is not False
+    run.children.prune(keep=[new_object(kinds.SERVICE_ACCOUNT, *run.key)] if wants_account else [])
     if "token" in run.status:
         # Secrets are watched by a label, and whoever removed it must not get to keep the token.
         run.children.delete_unseen(kinds.SECRET, key_of(token.secret_for(run.key)))
     if run.children.trouble() is None:
         token.forget(run)
-    cause = "suspended" if reason == "Suspended" else f"expired at {run.obj['spec']['expiresAt']}"
-    return done(reason, f"{cause}; its bindings and token are revoked", ready=False)
+    return inactive(run, reason, "its bindings and token are revoked")
 
 
-def _serve(run: Run, user: UserGrants, absent: set[str]) -> datetime | None:
-    """Revoke, then grant. Returns when a token is next due for renewal or removal."""
-    children = run.children
-    ttl = times.parse_duration(user.spec.token_ttl)
-    wants_token = ttl != timedelta(0)
-    wanted_account = _account(user, {})
-    bindings = {grant: user.binding_for(grant) for grant in user.grants}
-    secrets = [token.secret_for(run.key)] if wants_token else []
-    handed_out = token.kubeconfig_secrets(run)
-    secrets += [secret for _, secret in handed_out]
-    children.prune(keep=[wanted_account, *secrets, *bindings.values()])
+def _revoke(run: Run[ZUserSpec], bindings: Collection[Obj]) -> None:
+    """Take away all that the user should no longer have, before anything is granted."""
+    ttl, keep = times.parse_duration(run.spec.token_ttl), list(bindings)
+    if run.spec.service_account:
+        keep.append(new_object(kinds.SERVICE_ACCOUNT, *run.key))
+        keep += [token.secret_for(run.key)] if ttl != timedelta(0) else []
+        keep += (secret for _, secret in token.kubeconfig_secrets(run))
+    # The bindings let go of an account before its name is free for anyone to take.
+    run.children.narrow(bindings)
+    run.children.prune(keep=keep)
     token.forget(run)
     if ttl and ttl > timedelta(0):
         token.revoke_if_too_long_lived(run, ttl)
 
-    account = children.apply(wanted_account, shared=partial(_account, user))
-    if children.conflicts:
-        # Whoever made that account would receive everything that is bound to its name.
-        children.prune()
-        return None
-    if account is None:
-        children.hold(idle())
-    for grant, binding in bindings.items():
-        if grant.namespace not in absent:
-            children.apply(binding)
+
+def _keep_tokens(run: Run[ZUserSpec], account: Obj | None) -> datetime | None:
+    """Returns when a token is next due for renewal or removal."""
+    ttl = times.parse_duration(run.spec.token_ttl)
     renew_at = token.keep_fresh(run, account, ttl) if account and ttl else None
-    return min(filter(None, (renew_at, *(expiry for expiry, _ in handed_out))), default=None)
+    return earliest(renew_at, *(expiry for expiry, _ in token.kubeconfig_secrets(run)))
+
+
+def _next_group_end(user: UserGrants) -> datetime | None:
+    return earliest(*(group.until for group in user.active_groups))
+
+
+def _summary(user: UserGrants) -> str:
+    idle_groups = (
+        f"; ZGroup {quote(g.name)} is {g.inactive.lower()}" for g in user.groups if g.inactive
+    )
+    return f"holds {count(len(user.grants), 'grant')}{''.join(idle_groups)}"
 
 
 def _account(user: UserGrants, stored: Obj) -> Obj:
@@ -119,7 +145,7 @@ def _account(user: UserGrants, stored: Obj) -> Obj:
     theirs = [
         each for each in stored.get("imagePullSecrets") or () if each.get("name") not in were_ours
     ]
-    listed = user.group.secrets if user.group else []
+    listed = [name for group in user.active_groups if group.spec for name in group.spec.secrets]
     ours = [
         name
         for name in dict.fromkeys(listed)
@@ -132,10 +158,17 @@ def _account(user: UserGrants, stored: Obj) -> Obj:
 
 
 def _missing_group(user: UserGrants) -> Outcome | None:
-    if user.spec.group and user.group is None:
-        message = f"ZGroup {quote(user.spec.group)} does not exist and grants nothing"
-        return waiting("GroupNotFound", message)
+    for group in user.groups:
+        if group.spec is None:
+            message = f"ZGroup {quote(group.name)} does not exist and grants nothing"
+            return waiting("GroupNotFound", message)
     return None
+
+
+def _changed_or_expired(old: Obj, new: Obj) -> bool:
+    """Its expiry changes only a group's status, and its members' revocations must go first."""
+    was, now = (dig(condition_of(each, "Ready"), "reason") == "Expired" for each in (old, new))
+    return spec_changed(old, new) or was != now
 
 
 def _members(view: View, group: Obj) -> list[Key]:

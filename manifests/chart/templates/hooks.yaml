@@ -47,10 +47,6 @@ webhooks:
           name != 'kubectl.kubernetes.io/last-applied-configuration'
           && pair[0].metadata.annotations[?name] != pair[1].metadata.?annotations[?name]))
       {{- end }}
-      {{- with and (eq $phase "mutate") $hooks.mutateIf }}
-      - name: lacks-a-default
-        expression: {{ quote . }}
-      {{- end }}
 {{- end }}
 {{- with and $on (eq $phase "validate") $hooks.deletes }}
 {{- $empty = false }}

@@ -33,3 +33,17 @@ rules:
     resources: [events]
     verbs: [get, list, watch]
   {{- include "grantkeeper.rulesOfFamilies" (list . "tenant") }}
+---
+# A tenant who may also put people into groups, and give a ZUser a username. Whoever holds it in
+# a namespace can give themselves all that the ZGroups and ZUsers there grant.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: grantkeeper-team-lead
+  labels:
+    {{- include "grantkeeper.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [get, list, watch]
+  {{- include "grantkeeper.rulesOfFamilies" (list . "teamLead") }}

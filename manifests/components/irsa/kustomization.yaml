@@ -52,6 +52,26 @@ patches:
         - delete
         - deletecollection
 - target:
+    kind: ClusterRole
+    name: grantkeeper-team-lead
+  patch: |
+    - op: add
+      path: /rules/-
+      value:
+        apiGroups:
+        - irsa-manager.kkb0318.github.io
+        resources:
+        - irsas
+        verbs:
+        - get
+        - list
+        - watch
+        - create
+        - update
+        - patch
+        - delete
+        - deletecollection
+- target:
     kind: Deployment
     name: grantkeeper-controller
   patch: |

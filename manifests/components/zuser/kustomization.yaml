@@ -42,6 +42,37 @@ patches:
         - delete
         - deletecollection
 - target:
+    kind: ClusterRole
+    name: grantkeeper-team-lead
+  patch: |
+    - op: add
+      path: /rules/-
+      value:
+        apiGroups:
+        - zelda.io
+        resources:
+        - zusers
+        - zgroups
+        verbs:
+        - get
+        - list
+        - watch
+        - create
+        - update
+        - patch
+        - delete
+        - deletecollection
+    - op: add
+      path: /rules/-
+      value:
+        apiGroups:
+        - zelda.io
+        resources:
+        - zusers
+        - zgroups
+        verbs:
+        - bind
+- target:
     kind: MutatingWebhookConfiguration
     name: grantkeeper
   patch: |
@@ -72,21 +103,29 @@ patches:
           resources:
           - zusers
           scope: Namespaced
+        - apiGroups:
+          - zelda.io
+          apiVersions:
+          - '*'
+          operations:
+          - CREATE
+          - UPDATE
+          resources:
+          - zgroups
+          scope: Namespaced
         matchConditions:
         - name: changes-what-is-judged
           expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec || object.metadata.?labels
             != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations
             || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
         - name: does-more-than-suspend
-          expression: request.operation != 'UPDATE' || !(request.resource.resource in ["zusers"]) || object.?spec.?suspended.orValue(false)
-            != true || oldObject.?spec.?suspended.orValue(false) != false || object.metadata.?labels != oldObject.metadata.?labels
-            || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences || [[object, oldObject],
-            [oldObject, object]].exists(pair, pair[0].?spec.orValue({}).exists(name, name != 'suspended' &&
-            pair[0].spec[?name] != pair[1].?spec[?name]) || pair[0].metadata.?annotations.orValue({}).exists(name,
-            name != 'kubectl.kubernetes.io/last-applied-configuration' && pair[0].metadata.annotations[?name]
-            != pair[1].metadata.?annotations[?name]))
-        - name: lacks-a-default
-          expression: request.operation == 'CREATE' || !object.?spec.?suspended.hasValue() || !object.?spec.?tokenTTL.hasValue()
+          expression: request.operation != 'UPDATE' || !(request.resource.resource in ["zusers","zgroups"])
+            || object.?spec.?suspended.orValue(false) != true || oldObject.?spec.?suspended.orValue(false)
+            != false || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+            != oldObject.metadata.?ownerReferences || [[object, oldObject], [oldObject, object]].exists(pair,
+            pair[0].?spec.orValue({}).exists(name, name != 'suspended' && pair[0].spec[?name] != pair[1].?spec[?name])
+            || pair[0].metadata.?annotations.orValue({}).exists(name, name != 'kubectl.kubernetes.io/last-applied-configuration'
+            && pair[0].metadata.annotations[?name] != pair[1].metadata.?annotations[?name]))
 - target:
     kind: ValidatingWebhookConfiguration
     name: grantkeeper
@@ -104,7 +143,7 @@ patches:
           service:
             name: grantkeeper-webhook
             namespace: grantkeeper-system
-            path: /validate/5a2a53c7d96fc477
+            path: /validate/ab644cf7fa2d7ca3
             port: 443
         failurePolicy: Fail
         rules:
@@ -134,13 +173,13 @@ patches:
             != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations
             || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
         - name: does-more-than-suspend
-          expression: request.operation != 'UPDATE' || !(request.resource.resource in ["zusers"]) || object.?spec.?suspended.orValue(false)
-            != true || oldObject.?spec.?suspended.orValue(false) != false || object.metadata.?labels != oldObject.metadata.?labels
-            || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences || [[object, oldObject],
-            [oldObject, object]].exists(pair, pair[0].?spec.orValue({}).exists(name, name != 'suspended' &&
-            pair[0].spec[?name] != pair[1].?spec[?name]) || pair[0].metadata.?annotations.orValue({}).exists(name,
-            name != 'kubectl.kubernetes.io/last-applied-configuration' && pair[0].metadata.annotations[?name]
-            != pair[1].metadata.?annotations[?name]))
+          expression: request.operation != 'UPDATE' || !(request.resource.resource in ["zusers","zgroups"])
+            || object.?spec.?suspended.orValue(false) != true || oldObject.?spec.?suspended.orValue(false)
+            != false || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?ownerReferences
+            != oldObject.metadata.?ownerReferences || [[object, oldObject], [oldObject, object]].exists(pair,
+            pair[0].?spec.orValue({}).exists(name, name != 'suspended' && pair[0].spec[?name] != pair[1].?spec[?name])
+            || pair[0].metadata.?annotations.orValue({}).exists(name, name != 'kubectl.kubernetes.io/last-applied-configuration'
+            && pair[0].metadata.annotations[?name] != pair[1].metadata.?annotations[?name]))
     - op: add
       path: /webhooks/-
       value:

@@ -90,7 +90,7 @@ spec:
                     namespaces:
                       maxItems: 256
                       type: array
-                      description: The namespaces, by name. Not together with namespaceSelector.
+                      description: The namespaces, by name or by a pattern with *. Not together with namespaceSelector.
                       items:
                         maxLength: 253
                         type: string
@@ -139,16 +139,6 @@ spec:
                   maxLength: 253
                   minLength: 1
                   type: string
-              group:
-                maxLength: 253
-                minLength: 1
-                type: string
-                description: A ZGroup in the same namespace, whose grants the user also holds.
-              username:
-                maxLength: 512
-                minLength: 1
-                type: string
-                description: A User, from OIDC for example, that is bound beside the ServiceAccount.
               expiresAt:
                 format: date-time
                 maxLength: 64
@@ -158,6 +148,28 @@ spec:
                 description: True takes all access away until it is false again.
                 type: boolean
                 default: false
+              group:
+                maxLength: 253
+                minLength: 1
+                type: string
+                description: A ZGroup in the same namespace, whose grants the user also holds.
+              groups:
+                description: Further ZGroups in the same namespace.
+                maxItems: 16
+                type: array
+                items:
+                  maxLength: 253
+                  minLength: 1
+                  type: string
+              serviceAccount:
+                description: False for a person, who gets no ServiceAccount and no token, and so needs
+                  a username.
+                type: boolean
+              username:
+                maxLength: 512
+                minLength: 1
+                type: string
+                description: A User, from OIDC for example, that is bound beside the ServiceAccount.
               tokenTTL:
                 description: 'The life of the stored token: at least 10m, 24h by default, or "0" for no
                   stored token.'

@@ -38,7 +38,7 @@ def expression(operator, *values, key="env"):
 
 
 def granted_to(user, view):
-    return user_grants_of(key_of(user), parse_spec(ZUserSpec, user), view)
+    return user_grants_of(key_of(user), parse_spec(ZUserSpec, user), view, NOW)
 
 
 @pytest.mark.parametrize("spec", [{}, None])
@@ -74,7 +74,7 @@ def test_a_new_user_gets_the_finalizer_unless_its_author_keeps_that_list(given, 
         (zuser(expiresAt="2030-01-01"), "spec.expiresAt"),
         (zuser(clusterRoles=["a/b"]), "spec.clusterRoles[0]"),
         (zuser(roles=[{"name": ".."}]), "spec.roles[0].name"),
-        (zuser(roles=[VIEW | {"namespaces": ["*"]}]), "spec.roles[0].namespaces[0]"),
+        (zuser(roles=[VIEW | {"namespaces": ["A*"]}]), "spec.roles[0].namespaces[0]"),
         (zuser(roles=[VIEW | {"namespaces": ["a\n"]}]), r'"a\n" is not a valid namespace'),
         (zuser(roles=[selecting()]), "is empty"),
         (zuser(roles=[selecting(matchLabels={})]), "is empty"),
@@ -119,7 +119,7 @@ def test_what_is_probably_unintended_is_only_warned(user, expected):
 
 @pytest.mark.parametrize("ttl", ["0", "10m", "1h30m", "1.5h"])
 def test_an_ordinary_user_passes_in_silence(ttl):
-    user = zuser(group="developers", roles=[VIEW], tokenTTL=ttl, username="ci@example.com")
+    user = zuser(group="developers", roles=[VIEW], tokenTTL=ttl)
     assert refusals(user, world=WORLD) + warnings(user, world=WORLD) == []
 
 
@@ -197,6 +197,6 @@ def test_the_largest_user_gets_a_bounded_number_of_warnings():
 def test_cluster_admin_through_a_group_needs_an_expiry_too():
     world = [*WORLD, zgroup("admins", IN_TEAM, clusterRoles=["cluster-admin"])]
     assert warnings(zuser(group="admins"), world=world) == [
-        "spec.group: cluster-admin is granted with no expiry; set spec.expiresAt"
+        "spec.group: cluster-admin is granted with no expiry; set spec.expiresAt [lasting-admin]"
     ]
     assert not warnings(zuser(group="admins", expiresAt="2031-01-01T00:00:00Z"), world=world)

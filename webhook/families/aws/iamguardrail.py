@@ -87,10 +87,12 @@ def _warn_about_selector(spec: IAMGuardrailSpec) -> Iterator[Finding]:
     field, keys = "spec.namespaceSelector", keys_of(spec.namespace_selector)
     fix = f"select by {NAME_LABEL}"
     if not keys:
-        yield warning(field, "is empty, and so selects every namespace", fix)
+        yield warning(
+            field, "is empty, and so selects every namespace", fix, code="every-namespace"
+        )
     elif others := [quote(key) for key in sorted(keys - {NAME_LABEL})]:
         problem = f"a namespace's owner may be able to change its label {enumerate_some(others)}"
-        yield warning(field, problem, fix)
+        yield warning(field, problem, fix, code="changeable-label")
 
 
 def _warn_about_reach(guardrail: Guardrail, view: View) -> Iterator[Finding]:
@@ -99,18 +101,20 @@ def _warn_about_reach(guardrail: Guardrail, view: View) -> Iterator[Finding]:
             "spec.roleNamePrefix",
             "is not set, so a tenant can take a role name that a policy elsewhere trusts",
             f'set it to "{NAMESPACE_PLACEHOLDER}-"',
+            code="no-prefix",
         )
     if not guardrail.boundary:
         for name in _ALL_POWERFUL:
             if guardrail.allows_policy(arns.policy_arn(name, guardrail.partition)):
                 problem = f"allows {name} with no boundary, which hands over the AWS account"
                 fix = "narrow it, or set spec.permissionsBoundary"
-                yield warning("spec.allowedPolicies", problem, fix)
+                yield warning("spec.allowedPolicies", problem, fix, code="aws-admin")
     elif not discovery.keeps(view.schema(IRSA), *BOUNDARY_FIELD.split(".")):
         yield warning(
             "spec.permissionsBoundary",
             "the installed IRSA CRD drops boundaries, so this guardrail can allow no IRSA",
             "install grantkeeper's IRSA CRD",
+            code="outdated-crd",
         )
 
 
@@ -125,6 +129,7 @@ def _warn_about_overlap(spec: IAMGuardrailSpec, namespaces: list[str]) -> Iterat
                 field,
                 f"lets namespace {quote(pair[0])} use the names meant for {quote(pair[1])}",
                 f"follow {NAMESPACE_PLACEHOLDER} with a character that no namespace has, such as _",
+                code="shared-prefix",
             )
 
 
@@ -150,6 +155,7 @@ def _warn_about_rivals(
             f"IAMGuardrail {quote(other)} enforces another boundary in namespace "
             f"{quote(namespace)}, and no role can have both",
             "let only one of them select it",
+            code="rival-boundary",
         )
 
 

@@ -22,7 +22,7 @@ from common.kube.view import View
 from common.model import parse_spec
 from common.text import quote
 from webhook.families.aws import irsa_claims
-from webhook.families.aws.irsa_guard import fill_in_boundary, guard_irsa
+from webhook.families.aws.irsa_guard import fill_in_boundary, guard_irsa, widens
 from webhook.rule import Context, Request, Rule
 from webhook.warnings import warn_about_duplicates, warn_if_missing
 
@@ -67,7 +67,7 @@ def _validate(request: Request[IRSASpec], context: Context) -> Iterator[Finding]
     yield from _warn_about_policies(grant)
     if (adopt := annotations_of(request.obj).get(ADOPT_ANNOTATION)) not in (None, "true", "false"):
         field = f"metadata.annotations[{ADOPT_ANNOTATION}]"
-        yield warning(field, f"{quote(adopt)} adopts nothing", 'use "true"')
+        yield warning(field, f"{quote(adopt)} adopts nothing", 'use "true"', code="no-effect")
 
 
 def _grant(request: Request[IRSASpec], irsa: Obj) -> RoleGrant:
@@ -116,7 +116,9 @@ def _check_claims(grant: RoleGrant, view: View) -> Iterator[Finding]:
         if rival := next((key for key in claimants.get(home, ()) if key != grant.key), None):
             # A rename under GitOps creates the new object before it prunes the old.
             problem = f"{what} is claimed by the IRSA {quote(rival)}"
-            yield warning(field, problem, "the later one waits until the other lets go")
+            yield warning(
+                field, problem, "the later one waits until the other lets go", code="claimed"
+            )
         if rival := next((keys[0] for at, keys in claimants.items() if at != home), None):
             problem = f"{what} is claimed by the IRSA {quote(rival)}"
             yield invalid(field, problem, "choose another name")
@@ -133,7 +135,12 @@ def _claimants(view: View, index: Index, value: str) -> dict[str, list[Key]]:
 
 def _warn_about_references(grant: RoleGrant, view: View) -> Iterator[Finding]:
     if view.lacks_any(IRSA_SETUP):
-        yield warning("spec", "the cluster has no IRSASetup", "create one; the IRSA waits for it")
+        yield warning(
+            "spec",
+            "the cluster has no IRSASetup",
+            "create one; the IRSA waits for it",
+            code="no-setup",
+        )
     field, listed = "spec.serviceAccount.namespaces", grant.spec.service_account.namespaces
     yield from warn_about_duplicates(field, listed)
     for position, namespace in enumerate(listed):
@@ -144,7 +151,9 @@ def _warn_about_references(grant: RoleGrant, view: View) -> Iterator[Finding]:
 def _warn_about_policies(grant: RoleGrant) -> Iterator[Finding]:
     field, listed = "spec.iamPolicies", grant.spec.iam_policies
     if not (listed or grant.spec.inline_policies):
-        yield warning(field, "the role has no policies", "add iamPolicies or inlinePolicies")
+        yield warning(
+            field, "the role has no policies", "add iamPolicies or inlinePolicies", code="no-grants"
+        )
     whole = [arns.policy_arn(each, arns.DEFAULT_PARTITION) for each in listed]
     yield from warn_about_duplicates(field, whole)
     for position, arn in enumerate(whole):
@@ -153,6 +162,7 @@ def _warn_about_policies(grant: RoleGrant) -> Iterator[Finding]:
                 f"{field}[{position}]",
                 "AdministratorAccess gives these Pods the whole AWS account",
                 "grant only what they need",
+                code="aws-admin",
             )
 
 
@@ -162,5 +172,6 @@ _RULE = Rule(
     mutate=_mutate,
     validate=_validate,
     guard=guard_irsa,
+    widens=widens,
 )
 RULES = (_RULE,)

@@ -59,6 +59,10 @@ def guard_irsa(request: Request[IRSASpec], context: Context) -> Iterator[Finding
             yield from judge(authorizer, [*_account_checks(added.grant)], added.cause)
 
 
+def widens(request: Request[IRSASpec], context: Context) -> Iterator[str]:
+    return (f"grant {_describe(added)}" for added in _additions(request, context))
+
+
 def guard_setup(request: Request[IRSASetupSpec], context: Context) -> list[Finding]:
     if keeps_spec(request):
         return []

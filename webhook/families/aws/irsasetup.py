@@ -45,6 +45,7 @@ def _check_change(spec: IRSASetupSpec, old: IRSASetupSpec) -> Iterator[Finding]:
             "spec.iamOIDCProvider" if spec.mode == "eks" else "spec.discovery.s3",
             f"every role will stop trusting tokens from {quote(issuer_of(old))}",
             "move the cluster to the new issuer too, and remove the old one from AWS yourself",
+            code="issuer-change",
         )
 
 
@@ -59,14 +60,16 @@ def _warn_about_unused(spec: IRSASetupSpec) -> Iterator[Finding]:
     for field, is_set in unused[spec.mode].items():
         if is_set:
             problem = f"has no effect in mode {spec.mode}"
-            yield warning(f"spec.{field}", problem, "remove it, or check spec.mode")
+            yield warning(
+                f"spec.{field}", problem, "remove it, or check spec.mode", code="no-effect"
+            )
 
 
 def _on_delete(request: Request[IRSASetupSpec], context: Context) -> Iterator[Finding]:
     if irsas := context.view.keys(IRSA):
         listed = enumerate_some([quote(key) for key in irsas], 3)
         problem = f"the deletion waits for {count(len(irsas), 'IRSA')}: {listed}"
-        yield warning("metadata.name", problem, "delete them to let it finish")
+        yield warning("metadata.name", problem, "delete them to let it finish", code="in-use")
 
 
 _RULE = Rule(

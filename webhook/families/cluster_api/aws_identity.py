@@ -59,7 +59,7 @@ def _check_audience(identity: Obj) -> Iterator[Finding]:
         yield from selectors.check(f"{_AUDIENCE}.selector", allowed.selector)
     if identities.audience_of(identity) == identities.NOBODY:
         fix = "list namespaces, select them by label, or write {} for all of them"
-        yield warning(_AUDIENCE, "no namespace may use this identity", fix)
+        yield warning(_AUDIENCE, "no namespace may use this identity", fix, code="unusable")
 
 
 def _validate_controller(request: Request[IdentitySpec], _: Context) -> Iterator[Finding]:
@@ -118,7 +118,12 @@ def _on_delete(request: Request, context: Context) -> Iterator[Finding]:
     ]
     if users := [*sorted(clusters), *sorted(map(str, chain[1:]))]:
         problem = f"is in use by {enumerate_some(users, 3)}"
-        yield warning("metadata.name", problem, "they cannot reach AWS until it is created again")
+        yield warning(
+            "metadata.name",
+            problem,
+            "they cannot reach AWS until it is created again",
+            code="in-use",
+        )
 
 
 def _rule(definition: Definition[M], validate: Check[M]) -> Rule[M]:

@@ -54,7 +54,12 @@ def _export_warnings(
     view: View, namespace: str, scope: ConsumerScope, claims: bool
 ) -> list[Finding]:
     return [
-        warning("metadata.namespace", message, "the consumer gets only what resolves")
+        warning(
+            "metadata.namespace",
+            message,
+            "the consumer gets only what resolves",
+            code="not-granted",
+        )
         for _, message, missing in consumer_of(
             namespace, view, scope, grants_claims=claims
         ).shortfalls

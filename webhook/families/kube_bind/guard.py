@@ -162,6 +162,9 @@ class _Export(AccessCheck):
     rules: list[Obj] | None
     """None where a missing schema leaves them open."""
 
+    def describe(self) -> str:
+        return self.deed
+
     def rights(self) -> Sequence[Right]:
         return (_ESCALATE,)
 

@@ -30,21 +30,27 @@ def _validate_export(request: Request[ExportSpec], context: Context) -> Iterator
         yield from resolution.faults or _warn_about_entry(resolution, context)
     yield from warn_about_duplicates("spec.resources", spec.resources)
     if not spec.resources:
-        yield warning("spec.resources", "nothing is exported", "list resources, under v1alpha2")
+        yield warning(
+            "spec.resources",
+            "nothing is exported",
+            "list resources, under v1alpha2",
+            code="no-grants",
+        )
     if watches_too_widely(spec, context.settings.consumer_scope):
-        yield warning("spec.informerScope", *CLUSTER_INFORMERS)
+        yield warning("spec.informerScope", *CLUSTER_INFORMERS, code="informer-scope")
     for position, claim in enumerate(spec.permission_claims):
         yield from _warn_about_claim(f"spec.permissionClaims[{position}]", claim, context)
 
 
 def _warn_about_claim(field: str, claim: Claim, context: Context) -> Iterator[Finding]:
     if refusal := why_not_granted(claim, is_on=context.settings.permission_claims):
-        yield warning(field, *refusal)
+        yield warning(field, *refusal, code="not-granted")
     elif claim.selector is not None:
         yield warning(
             f"{field}.selector",
             f"RBAC cannot select, so the consumer gets all {claim.resource} in its namespaces",
             "keep none there that it must not have",
+            code="wide-claim",
         )
 
 
@@ -61,6 +67,7 @@ def _on_delete_export(request: Request[ExportSpec], context: Context) -> Iterato
             f"it owns the requests for {enumerate_some(doomed, 3)}, so those namespaces are "
             "deleted too, with all that is in them",
             "with --cascade=orphan they stay",
+            code="deletes-data",
         )
 
 
@@ -73,6 +80,7 @@ def _warn_about_entry(resolution: Resolution, context: Context) -> Iterator[Find
             field,
             f"{resource} is cluster-scoped, and consumers are confined to their namespaces",
             "remove it, or run grantkeeper with --consumer-scope=cluster",
+            code="not-granted",
         )
 
 
@@ -86,6 +94,7 @@ def _validate_schema(request: Request[SchemaSpec], _: Context) -> Iterator[Findi
             f"exports find this schema as {quote(request.name)}, "
             f"but it describes {quote(described)}",
             "name it after the resource that it describes",
+            code="misnamed",
         )
 
 
@@ -97,6 +106,7 @@ def _on_delete_schema(request: Request[SchemaSpec], context: Context) -> Iterato
             "metadata.name",
             f"{count(len(exports), 'export')} will no longer grant this resource: {listed}",
             "recreate the schema to give the access back",
+            code="in-use",
         )
 
 

@@ -60,6 +60,7 @@ def _on_delete(request: Request[ServiceNamespaceSpec], context: Context) -> Iter
             "metadata.name",
             f"the namespace {quote(name_of(namespace))} is deleted too, with all that is in it",
             "to end access and keep the data, delete the ClusterBinding instead",
+            code="deletes-data",
         )
 
 

@@ -1,13 +1,16 @@
 """What a write adds to a ZUser or a ZGroup."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from common import names, selectors
-from common.families.people.grants import namespaces_of
-from common.families.people.models import Grants, ZUserSpec
-from common.families.people.validity import check_placement
+from common.entitlements import Ref
+from common.families.people.grants import listed_places
+from common.families.people.models import Expiring, Grants, ZGroupSpec, ZUserSpec
+from common.families.people.subjects import ref_of
+from common.families.people.validity import check_placement, check_subject
 from common.kube.meta import LabelSelector
-from common.kube.view import View
 from common.rbac.bindings import Grant
 from common.selectors import NAME_LABEL, keys_of
 from common.times import parse_duration, parse_time
@@ -15,68 +18,106 @@ from webhook.guard.binding import CanBind
 from webhook.guard.widening import selector_for, selects_within
 
 
-def prolonging(old: ZUserSpec, new: ZUserSpec) -> str | None:
+def prolonging(old: Expiring, new: Expiring) -> str | None:
     """The change, if any, that hands out the same grants for longer."""
     if old.suspended and not new.suspended:
         return "lifting spec.suspended"
-    if old.expires_at is not None and new.expires_at != old.expires_at:
-        if new.expires_at is None:
-            return "removing spec.expiresAt"
-        before, after = parse_time(old.expires_at), parse_time(new.expires_at)
-        if before is None or (after is not None and after > before):
-            return "a later spec.expiresAt"
-    if new.token_ttl != old.token_ttl:
+    if _ends_later(old.expires_at, new.expires_at):
+        return "removing spec.expiresAt" if new.expires_at is None else "a later spec.expiresAt"
+    return None
+
+
+def reissuing(old: ZUserSpec, new: ZUserSpec) -> str | None:
+    """The change, if any, that hands out the same grants to a new token."""
+    if new.service_account and not old.service_account:
+        return "turning spec.serviceAccount on"
+    if new.service_account and new.token_ttl != old.token_ttl:
         was, will_be = parse_duration(old.token_ttl), parse_duration(new.token_ttl)
         if was is None or (will_be is not None and will_be > was):
             return "a longer spec.tokenTTL"
     return None
 
 
-def added_bindings(new: Grants, old: Grants | None, home: str, view: View) -> Iterator[CanBind]:
+def _ends_later(old: str | None, new: str | None) -> bool:
+    if old is None or new == old:
+        return False
+    before, after = parse_time(old), parse_time(new)
+    return new is None or before is None or (after is not None and after > before)
+
+
+def added_subjects(new: ZGroupSpec, old: ZGroupSpec | None, home: str) -> Iterator[tuple[str, Ref]]:
+    """The field and the subject of each entry that is new, or that ends later than any before."""
+    ends = defaultdict(list)
+    for subject in old.subjects if old else ():
+        if not any(check_subject("", subject)):
+            ends[ref_of(subject, home)].append(subject.expires_at)
+    for position, subject in enumerate(new.subjects):
+        who = ref_of(subject, home)
+        is_added = all(_ends_later(end, subject.expires_at) for end in ends[who])
+        if is_added and not any(check_subject("", subject)):
+            yield f"spec.subjects[{position}]", who
+
+
+class _Claim(NamedTuple):
+    """One role in one place: a namespace, a selector, a pattern or the whole cluster."""
+
+    check: CanBind
+    selector: LabelSelector | None = None
+    pattern: str = ""
+
+
+def added_bindings(new: Grants, old: Grants | None, home: str) -> Iterator[CanBind]:
     """A binding for each grant that the old spec does not already include."""
-    before = list(_claims(old, home, view)) if old else []
-    claims = list(_claims(new, home, view))
-    named = {check.grant for check, selector in before if selector is None}
-    selected: dict[Grant, list[LabelSelector]] = {}
-    for check, selector in before:
-        if selector is not None:
-            selected.setdefault(check.grant, []).append(selector)
-    for grant in {check.grant for check, selector in claims if selector is not None}:
-        places = [each.namespace for each in named if each[:2] == grant[:2]]
-        selected.setdefault(grant, []).extend([selector_for(places)] if places else [])
+    held = _Held(list(_claims(old, home)) if old else [])
     seen = set()
-    for check, selector in claims:
-        everywhere = check.grant._replace(namespace="")
-        included = (
-            check.grant in named
-            or everywhere in named
-            or any(_is_within(check.grant, selector, each) for each in selected.get(everywhere, ()))
-        )
-        if not included and (check.grant, check.by_selector) not in seen:
-            seen.add((check.grant, check.by_selector))
-            yield check
+    for claim in _claims(new, home):
+        asked = claim.check.grant, bool(claim.check.chosen_by)
+        if asked not in seen and not held.includes(claim):
+            seen.add(asked)
+            yield claim.check
 
 
-def _is_within(grant: Grant, selector: LabelSelector | None, outer: LabelSelector) -> bool:
-    if selector is not None:
-        return selects_within(selector, outer)
-    # Naming a namespace that other labels select today would outlast those labels.
-    by_name = bool(grant.namespace) and keys_of(outer) == {NAME_LABEL}
-    return by_name and selectors.matches(outer, {NAME_LABEL: grant.namespace})
+class _Held:
+    def __init__(self, claims: list[_Claim]) -> None:
+        self._named = {each.check.grant for each in claims if not each.check.chosen_by}
+        self._selectors: dict[Grant, list[LabelSelector]] = defaultdict(list)
+        self._patterns: dict[Grant, list[str]] = defaultdict(list)
+        for check, selector, pattern in claims:
+            self._selectors[check.grant] += [] if selector is None else [selector]
+            self._patterns[check.grant] += [pattern] if pattern else []
+
+    def includes(self, claim: _Claim) -> bool:
+        grant = claim.check.grant
+        role = grant._replace(namespace="")
+        if grant in self._named or role in self._named:
+            return True
+        patterns = self._patterns[role]
+        if claim.selector is not None:
+            places = [each.namespace for each in self._named if each[:2] == role[:2]]
+            outer = [*self._selectors[role], *([selector_for(places)] if places else [])]
+            return "*" in patterns or any(selects_within(claim.selector, each) for each in outer)
+        place = claim.pattern or grant.namespace
+        if place and any(names.matches(each, place) for each in patterns):
+            return True
+        # Naming a namespace that other labels select today would outlast those labels.
+        by_name = (each for each in self._selectors[role] if keys_of(each) == {NAME_LABEL})
+        labels = {NAME_LABEL: grant.namespace}
+        return bool(grant.namespace) and any(selectors.matches(each, labels) for each in by_name)
 
 
-def _claims(spec: Grants, home: str, view: View) -> Iterator[tuple[CanBind, LabelSelector | None]]:
+def _claims(spec: Grants, home: str) -> Iterator[_Claim]:
     """An invalid entry grants nothing, so mending one adds its grant."""
     for position, role in enumerate(spec.roles):
-        field = f"spec.roles[{position}]"
+        field, anywhere = f"spec.roles[{position}]", Grant(role.kind, role.name)
         if not names.PATH_SEGMENT.allows(role.name) or any(check_placement(field, role)):
             continue
-        if role.namespace_selector is None:
-            for namespace in namespaces_of(role, home, view):
-                yield CanBind(field, Grant(role.kind, role.name, namespace)), None
-        else:
-            check = CanBind(field, Grant(role.kind, role.name), by_selector=True)
-            yield check, role.namespace_selector
+        if role.namespace_selector is not None:
+            yield _Claim(CanBind(field, anywhere, "namespaceSelector"), role.namespace_selector)
+        for place in listed_places(role, home):
+            if names.is_pattern(place):
+                yield _Claim(CanBind(field, anywhere, "a pattern"), pattern=place)
+            else:
+                yield _Claim(CanBind(field, anywhere._replace(namespace=place)))
     for position, name in enumerate(spec.cluster_roles):
         if names.PATH_SEGMENT.allows(name):
-            yield CanBind(f"spec.clusterRoles[{position}]", Grant("ClusterRole", name)), None
+            yield _Claim(CanBind(f"spec.clusterRoles[{position}]", Grant("ClusterRole", name)))

@@ -1,6 +1,7 @@
 """Warnings about `roles` and `clusterRoles`, which ZUsers and ZGroups share."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
 
 from common import names
@@ -9,6 +10,7 @@ from common.findings import Finding, warning
 from common.kube import kinds
 from common.kube.view import View
 from common.text import enumerate_some, quote
+from common.times import parse_time
 from webhook.warnings import warn_about_duplicates, warn_if_missing
 
 # Each costs a search for a close name, and one object can name 16,384 namespaces.
@@ -30,7 +32,13 @@ def warn_about_grants(spec: Grants, home: str, view: View) -> Iterator[Finding]:
         if names.PATH_SEGMENT.allows(name):
             field = f"spec.clusterRoles[{position}]"
             yield from warn_if_missing(view, field, kinds.CLUSTER_ROLE, "", name)
-    yield from _warn_about_reach(spec, home)
+
+
+def warn_if_past(field: str, expires_at: str | None, now: datetime) -> Iterator[Finding]:
+    """Only a warning, since restoring a backup must not fail."""
+    if (expiry := parse_time(expires_at)) and expiry <= now:
+        problem = f"{quote(expires_at)} is in the past, so this gives no access"
+        yield warning(field, problem, "set a later time to give access", code="expired")
 
 
 def cluster_admin_field(spec: Grants) -> str | None:
@@ -51,9 +59,12 @@ def _warn_about_role(field: str, role: RoleGrant, home: str, view: View) -> Iter
     listed = role.namespaces or []
     yield from warn_about_duplicates(f"{field}.namespaces", listed)
     for position, namespace in enumerate(listed):
+        where = f"{field}.namespaces[{position}]"
         if names.LABEL.allows(namespace):
-            where = f"{field}.namespaces[{position}]"
             yield from warn_if_missing(view, where, kinds.NAMESPACE, "", namespace)
+        elif names.is_pattern(namespace) and names.matches(namespace, "kube-system"):
+            problem = f"{quote(namespace)} matches Kubernetes' own namespaces too"
+            yield warning(where, problem, "use a narrower pattern", code="every-namespace")
     if not names.PATH_SEGMENT.allows(role.name):
         return
     if role.kind == "ClusterRole":
@@ -63,7 +74,8 @@ def _warn_about_role(field: str, role: RoleGrant, home: str, view: View) -> Iter
             yield from warn_if_missing(view, f"{field}.name", kinds.ROLE, namespace, role.name)
 
 
-def _warn_about_reach(spec: Grants, home: str) -> Iterator[Finding]:
+def warn_about_reach(spec: Grants, home: str) -> Iterator[Finding]:
+    """For grants that go to a ServiceAccount of ours, whose token lies in `home`."""
     fields = [
         f"spec.roles[{position}]"
         for position, role in enumerate(spec.roles)
@@ -78,4 +90,5 @@ def _warn_about_reach(spec: Grants, home: str) -> Iterator[Finding]:
             f"reaches beyond namespace {quote(home)}{also}, and whoever can read Secrets "
             "or run Pods there can use it",
             "keep that namespace as trusted as the grant",
+            code="far-reach",
         )

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from common.families.people.models import ZGROUP, ZUSER, ZGroupSpec, ZUserSpec
 from common.findings import Finding
 from common.kube import kinds
-from common.kube.objects import Key, Obj, dig
+from common.kube.objects import Key, dig
 from common.kube.view import View
 from common.ownership import Owner, by_owner, is_paused, owner_of, shard_of
 from common.rbac.bindings import grant_of
 from common.rbac.rules import Permission
 from common.rbac.subjects import Subject, account_username, bindings_of
-from common.text import quote
-from webhook.families.people.changes import added_bindings, prolonging
+from common.text import enumerate_some, quote
+from webhook.families.people.changes import added_bindings, added_subjects, prolonging, reissuing
 from webhook.guard import wording
 from webhook.guard.authorizer import Authorizer, Lookup, Right
 from webhook.guard.binding import CanBind
@@ -22,80 +23,80 @@ from webhook.guard.widening import keeps_spec, stops_revocation
 from webhook.rule import Context, Request
 
 
-def guard_user(request: Request[ZUserSpec], context: Context) -> list[Finding]:
-    if keeps_spec(replace(request, old=_suspended_alike(request.old, request.obj))):
+class _Widening(NamedTuple):
+    checks: list[AccessCheck]
+    cause: str | None = None
+    """The change for which grants that were there already are among the checks."""
+
+
+def guard(request: Request[ZUserSpec] | Request[ZGroupSpec], context: Context) -> list[Finding]:
+    if _is_free(request):
         return []
-    authorizer = _authorizer_if_needed(request, context)
-    if authorizer is None:
+    authorizer = Authorizer.of(request, context)
+    if authorizer is None or authorizer.is_superuser:
         return []
-    key, view = request.key, context.view
-    new, old = request.spec, request.old_spec
+    authorizer.cluster.time_left()  # Leave the event loop before the work, which would be repeated.
+    return judge(authorizer, *_widening(request, context.view))
+
+
+def widens(request: Request[ZUserSpec] | Request[ZGroupSpec], context: Context) -> Iterator[str]:
+    checks = [] if _is_free(request) else _widening(request, context.view).checks
+    return (each.describe() for each in checks)
+
+
+def _is_free(request: Request) -> bool:
+    """Suspending is, even with a spec that cannot be read."""
+    old = request.old
+    if old is not None and dig(request.obj, "spec", "suspended") is True:
+        old = {**old, "spec": {**(old.get("spec") or {}), "suspended": True}}
+    return keeps_spec(replace(request, old=old))
+
+
+def _widening(request: Request, view: View) -> _Widening:
+    key, new, old = request.key, request.spec, request.old_spec
+    added = _user_checks if request.kind == ZUSER else _group_checks
+    unrevoked = _unrevoked(Owner(request.kind.name, key), view)
     if cause := stops_revocation(request):
         # What this same update removes would stay granted.
-        checks = [*_user_checks(key, old, None, view)] if old else []
-        checks += [*_user_checks(key, new, None, view), *_unrevoked(key, view)]
-        return judge(authorizer, _distinct(checks), cause)
-    cause = prolonging(old, new) if old else None
-    checks = [*_user_checks(key, new, None if cause else old, view)]
+        both = [check for spec in (old, new) if spec for check in added(key, spec, None)]
+        return _Widening(_distinct([*both, *unrevoked]), cause)
+    if old:
+        cause = prolonging(old, new) or (reissuing(old, new) if request.kind == ZUSER else None)
+    checks = list(added(key, new, None if cause else old))
     # The controller may never see to it that this spec replaces the bindings of an earlier one.
     starts_in_shard = request.old is None and shard_of(request.obj) is not None
     if starts_in_shard or (is_paused(request.obj) and (cause or old is None)):
-        checks = _distinct([*checks, *_unrevoked(key, view)])
-    return judge(authorizer, checks, cause)
+        checks = _distinct([*checks, *unrevoked])
+    return _Widening(checks, cause)
 
 
-def guard_group(request: Request[ZGroupSpec], context: Context) -> list[Finding]:
-    if keeps_spec(request):
-        return []
-    authorizer = _authorizer_if_needed(request, context)
-    if authorizer is None:
-        return []
-    home, view = request.namespace, context.view
-    new, old = request.spec, request.old_spec
-    if cause := stops_revocation(request):
-        both = [
-            check for spec in (new, old) if spec for check in added_bindings(spec, None, home, view)
-        ]
-        return judge(authorizer, _distinct(both), cause)
-    return judge(authorizer, [*added_bindings(new, old, home, view)])
-
-
-def _suspended_alike(old: Obj | None, new: Obj) -> Obj | None:
-    """The stored user, suspended if the new one is: that is free even with an unreadable spec."""
-    if old is None or dig(new, "spec", "suspended") is not True:
-        return old
-    return {**old, "spec": {**(old.get("spec") or {}), "suspended": True}}
-
-
-def _authorizer_if_needed(request: Request, context: Context) -> Authorizer | None:
-    authorizer = Authorizer.of(request, context)
-    if authorizer is None or authorizer.is_superuser:
-        return None
-    authorizer.cluster.time_left()  # Leave the event loop before the work, which would be repeated.
-    return authorizer
-
-
-def _user_checks(
-    key: Key, new: ZUserSpec, old: ZUserSpec | None, view: View
-) -> Iterator[AccessCheck]:
-    yield from added_bindings(new, old, key.namespace, view)
+def _user_checks(key: Key, new: ZUserSpec, old: ZUserSpec | None) -> Iterator[AccessCheck]:
+    yield from added_bindings(new, old, key.namespace)
     # Neither is judged by today's grants, which could be emptied until GitOps restores them.
-    joining = None
-    if new.group and (old is None or new.group != old.group):
-        joining = Right.of("bind", ZGROUP, key.namespace, new.group)
-        yield HasRights("spec.group", f"add a member to ZGroup {quote(new.group)}", (joining,))
+    joinings = []
+    for field, group in new.group_fields():
+        if old is None or group not in old.group_names:
+            joinings.append(Right.of("bind", ZGROUP, key.namespace, group))
+            yield HasRights(field, f"add a member to ZGroup {quote(group)}", (joinings[-1],))
     if new.username and (old is None or new.username != old.username):
         deed = f"give this ZUser's grants to User {quote(new.username)}"
         yield HasRights("spec.username", deed, (Right.of("bind", ZUSER, *key),))
-    if old is None:
-        yield _Account("metadata.name", key, joining)
+    if old is None and new.service_account:
+        yield _Account("metadata.name", key, next(iter(joinings), None))
 
 
-def _unrevoked(key: Key, view: View) -> Iterator[CanBind]:
-    """The user's bindings as they stand: an update a moment ago may have hidden some."""
-    owner = str(Owner(ZUSER.name, key))
+def _group_checks(key: Key, new: ZGroupSpec, old: ZGroupSpec | None) -> Iterator[AccessCheck]:
+    yield from added_bindings(new, old, key.namespace)
+    if added := list(added_subjects(new, old, key.namespace)):
+        listed = enumerate_some([f"{who.kind} {quote(Key(*who[1:]))}" for _, who in added])
+        deed = f"give the grants of ZGroup {quote(key.name)} to {listed}"
+        yield HasRights(added[0][0], deed, (Right.of("bind", ZGROUP, *key),))
+
+
+def _unrevoked(owner: Owner, view: View) -> Iterator[CanBind]:
+    """Its bindings as they stand: an update a moment ago may have hidden some."""
     for kind in (kinds.ROLE_BINDING, kinds.CLUSTER_ROLE_BINDING):
-        for binding in view.find(by_owner(kind), owner):
+        for binding in view.find(by_owner(kind), str(owner)):
             yield CanBind("metadata", grant_of(binding))
 
 
@@ -113,6 +114,9 @@ class _Account(AccessCheck):
 
     key: Key
     joining: Right | None
+
+    def describe(self) -> str:
+        return f"have a token issued for ServiceAccount {quote(self.key)}"
 
     def rights(self) -> Sequence[Right]:
         token = Permission("create", "", "serviceaccounts/token", self.key.name or None)
@@ -132,9 +136,10 @@ class _Account(AccessCheck):
             note = ", and bindings beyond its group's already name that account"
         authorizer.look_up(self.rights())
         if missing := [each for each in self.rights() if not authorizer.may(each)]:
-            deed = f"have a token issued for ServiceAccount {quote(self.key)}"
             lacking = wording.lacks(missing) + note
-            return wording.refusal(self.field, authorizer.requester, deed, lacking, missing)
+            return wording.refusal(
+                self.field, authorizer.requester, self.describe(), lacking, missing
+            )
         return None
 
     def _is_bound_by_others(self, view: View) -> bool:

@@ -1,25 +1,29 @@
 """Admission for ZUser."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from datetime import timedelta
 
 from common import names
-from common.families.people.models import DEFAULT_TOKEN_TTL, ZGROUP, Grants, ZUserSpec
-from common.families.people.validity import check_user
+from common.families.people.grants import expiry_of
+from common.families.people.models import DEFAULT_TOKEN_TTL, ZGROUP, ZUSER, Grants, ZUserSpec
+from common.families.people.validity import check_spelling, check_user
 from common.families.people.zuser import DEFINITION
-from common.findings import Finding, InvalidObjectError, warning
+from common.findings import Finding, warning
+from common.kube.kinds import SERVICE_ACCOUNT
 from common.kube.objects import Obj, with_defaults
-from common.model import parse_spec, readable_spec
-from common.ownership import FINALIZER
-from common.rbac.subjects import RBAC_KINDS
+from common.kube.view import View
+from common.model import readable_spec
+from common.ownership import FINALIZER, Owner, owner_of
+from common.rbac.subjects import RBAC_KINDS, Subject, is_bound
 from common.text import quote
-from common.times import parse_time
+from common.times import parse_duration
 from webhook.families.people import grant_lists
-from webhook.families.people.guard import guard_user
+from webhook.families.people.guard import guard, widens
 from webhook.rule import Context, Operation, Request, Rule
-from webhook.warnings import warn_if_missing
+from webhook.warnings import warn_about_duplicates, warn_if_missing
 
 _DEFAULTS = {"suspended": False, "tokenTTL": DEFAULT_TOKEN_TTL}
+_LONG_TOKEN = timedelta(days=90)
 
 
 def _mutate(request: Request[ZUserSpec], _: Context) -> Obj:
@@ -31,49 +35,70 @@ def _mutate(request: Request[ZUserSpec], _: Context) -> Obj:
 
 
 def _validate(request: Request[ZUserSpec], context: Context) -> Iterator[Finding]:
-    spec = request.spec
+    spec, home, view = request.spec, request.namespace, context.view
     yield from check_user(request.name, spec)
-    yield from grant_lists.warn_about_grants(spec, request.namespace, context.view)
-    if spec.group and names.SUBDOMAIN.allows(spec.group):
-        yield from warn_if_missing(
-            context.view, "spec.group", ZGROUP, request.namespace, spec.group
-        )
-    if not (spec.group or spec.roles or spec.cluster_roles):
-        yield warning("spec", "the user has no grants", "add roles, clusterRoles or a group")
-    if (expiry := parse_time(spec.expires_at)) and expiry <= context.now:
+    # Not among the controller's checks, so that a name which is stored already goes on working.
+    yield from check_spelling("spec.username", spec.username or "")
+    yield from grant_lists.warn_about_grants(spec, home, view)
+    if spec.service_account:
+        yield from grant_lists.warn_about_reach(spec, home)
+        yield from _warn_about_account(request, view)
+    yield from warn_about_duplicates("spec.groups", spec.groups)
+    for field, group in spec.group_fields():
+        if names.SUBDOMAIN.allows(group):
+            yield from warn_if_missing(view, field, ZGROUP, home, group)
+    if not (spec.group_names or spec.roles or spec.cluster_roles):
+        fix = "add roles, clusterRoles or a group"
+        yield warning("spec", "the user has no grants", fix, code="no-grants")
+    if spec.username and is_bound(Subject("Group", spec.username), view):
+        problem = f"{quote(spec.username)} is bound as a Group elsewhere, and here names a User"
+        fix = "to bind a group, list it under spec.subjects of a ZGroup"
+        yield warning("spec.username", problem, fix, code="group-as-username")
+    yield from grant_lists.warn_if_past("spec.expiresAt", spec.expires_at, context.now)
+    if spec.expires_at is None and (lasting := _lasting_admin_field(spec, home, view)):
+        problem = "cluster-admin is granted with no expiry"
+        yield warning(lasting, problem, "set spec.expiresAt", code="lasting-admin")
+
+
+def _warn_about_account(request: Request[ZUserSpec], view: View) -> Iterator[Finding]:
+    life = parse_duration(request.spec.token_ttl)
+    if life and request.spec.username:
+        problem = "this person also gets a stored token, which bypasses the identity provider"
         yield warning(
-            "spec.expiresAt",
-            f"{quote(spec.expires_at)} is in the past, so the user has no access",
-            "set a later time to give it access",
+            "spec.username", problem, "set spec.serviceAccount to false", code="stored-token"
         )
-    if spec.expires_at is None and (field := _cluster_admin_field(spec, request, context)):
-        yield warning(field, "cluster-admin is granted with no expiry", "set spec.expiresAt")
+    if life and life > _LONG_TOKEN:
+        problem = f"a leaked token would work for over {_LONG_TOKEN.days} days"
+        yield warning(
+            "spec.tokenTTL", problem, "use a shorter life; it is renewed", code="long-token"
+        )
+    account = view.get(SERVICE_ACCOUNT, *request.key)
+    if account and owner_of(account) != Owner(ZUSER.name, request.key):
+        yield warning(
+            "metadata.name",
+            f"the ServiceAccount {quote(request.key)} is someone else's, so nothing will be bound",
+            "to give it roles, list it under spec.subjects of a ZGroup",
+            code="account-taken",
+        )
 
 
-def _cluster_admin_field(
-    spec: ZUserSpec, request: Request[ZUserSpec], context: Context
-) -> str | None:
+def _lasting_admin_field(spec: ZUserSpec, home: str, view: View) -> str | None:
     if field := grant_lists.cluster_admin_field(spec):
         return field
-    group = context.view.get(ZGROUP, request.namespace, spec.group or "")
-    with suppress(InvalidObjectError):  # The group's faults are not the user's.
-        if group and grant_lists.cluster_admin_field(parse_spec(Grants, group)):
-            return "spec.group"
+    for field, name in spec.group_fields():
+        group = view.get(ZGROUP, home, name)
+        grants = readable_spec(Grants, group)
+        if group and grants and not expiry_of(group) and grant_lists.cluster_admin_field(grants):
+            return field
     return None
 
 
 _RULE = Rule(
     definition=DEFINITION,
-    reads=(ZGROUP, *grant_lists.READS, *RBAC_KINDS),
+    reads=(ZGROUP, SERVICE_ACCOUNT, *grant_lists.READS, *RBAC_KINDS),
     mutate=_mutate,
-    # The CRD has the same defaults, which the API server fills in wherever there is a spec.
-    mutate_if=" || ".join(
-        [
-            "request.operation == 'CREATE'",
-            *(f"!object.?spec.?{field}.hasValue()" for field in _DEFAULTS),
-        ]
-    ),
     validate=_validate,
-    guard=guard_user,
+    guard=guard,
+    widens=widens,
 )
 RULES = (_RULE,)

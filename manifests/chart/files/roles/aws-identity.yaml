@@ -20,5 +20,6 @@ viewer:
   - list
   - watch
 tenant: []
+teamLead: []
 webhook: []
 controller: []

@@ -31,6 +31,20 @@ tenant:
   - patch
   - delete
   - deletecollection
+teamLead:
+- apiGroups:
+  - irsa-manager.kkb0318.github.io
+  resources:
+  - irsas
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+  - deletecollection
 webhook:
 - apiGroups:
   - irsa-manager.kkb0318.github.io

@@ -13,5 +13,6 @@ viewer:
   - list
   - watch
 tenant: []
+teamLead: []
 webhook: []
 controller: []

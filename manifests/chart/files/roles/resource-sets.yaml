@@ -9,5 +9,6 @@ viewer:
   - list
   - watch
 tenant: []
+teamLead: []
 webhook: []
 controller: []

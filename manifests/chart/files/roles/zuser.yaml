@@ -24,6 +24,28 @@ tenant:
   - patch
   - delete
   - deletecollection
+teamLead:
+- apiGroups:
+  - zelda.io
+  resources:
+  - zusers
+  - zgroups
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+  - deletecollection
+- apiGroups:
+  - zelda.io
+  resources:
+  - zusers
+  - zgroups
+  verbs:
+  - bind
 webhook:
 - apiGroups:
   - zelda.io

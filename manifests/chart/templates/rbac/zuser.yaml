@@ -2,6 +2,10 @@
 {{ include "grantkeeper.grant" (list $ "ClusterRole" "webhook" "zuser") }}
   # Read the family's own kinds.
   {{- include "grantkeeper.rules" (list $ "zuser" "webhook") }}
+  # Warn of a subject that does not exist, and of a name that is taken.
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [get, list, watch]
   # Compare a role's rules with what the requester holds.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, rolebindings, clusterroles, clusterrolebindings]

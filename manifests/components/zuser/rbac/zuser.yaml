@@ -18,6 +18,10 @@ rules:
     - get
     - list
     - watch
+  # Warn of a subject that does not exist, and of a name that is taken.
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [get, list, watch]
   # Compare a role's rules with what the requester holds.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, rolebindings, clusterroles, clusterrolebindings]

@@ -38,12 +38,15 @@ spec:
     - name: Members
       type: integer
       jsonPath: .status.members
+    - name: Subjects
+      type: integer
+      jsonPath: .status.subjects
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
     schema:
       openAPIV3Schema:
-        description: Roles and image pull secrets that each ZUser in the group receives.
+        description: Roles that a group's subjects, and each ZUser in it, hold.
         type: object
         properties:
           apiVersion:
@@ -55,7 +58,7 @@ spec:
           metadata:
             type: object
           spec:
-            description: What every member of the group holds.
+            description: What every subject and member of the group holds.
             type: object
             properties:
               roles:
@@ -83,7 +86,7 @@ spec:
                     namespaces:
                       maxItems: 256
                       type: array
-                      description: The namespaces, by name. Not together with namespaceSelector.
+                      description: The namespaces, by name or by a pattern with *. Not together with namespaceSelector.
                       items:
                         maxLength: 253
                         type: string
@@ -132,6 +135,48 @@ spec:
                   maxLength: 253
                   minLength: 1
                   type: string
+              expiresAt:
+                format: date-time
+                maxLength: 64
+                type: string
+                description: When all access ends, in RFC 3339.
+              suspended:
+                description: True takes all access away until it is false again.
+                type: boolean
+              subjects:
+                description: Those who are bound directly. They share one binding for each role and namespace.
+                maxItems: 256
+                type: array
+                items:
+                  description: Someone who exists already. No ServiceAccount is made for them, and no
+                    token.
+                  required:
+                  - kind
+                  - name
+                  type: object
+                  properties:
+                    kind:
+                      description: A User or a Group of the identity provider's, or a ServiceAccount that
+                        is someone else's.
+                      enum:
+                      - User
+                      - Group
+                      - ServiceAccount
+                      type: string
+                    name:
+                      description: The name, with any prefix that the API server adds to it.
+                      maxLength: 512
+                      minLength: 1
+                      type: string
+                    namespace:
+                      maxLength: 253
+                      type: string
+                      description: For a ServiceAccount. By default, the group's own.
+                    expiresAt:
+                      format: date-time
+                      maxLength: 64
+                      type: string
+                      description: When this subject's access ends, in RFC 3339.
               secrets:
                 description: Image pull secrets for each member's ServiceAccount.
                 maxItems: 32
@@ -195,6 +240,9 @@ spec:
               members:
                 type: integer
                 description: How many ZUsers name this group.
+              subjects:
+                type: integer
+                description: How many of its subjects are bound.
             default:
               observedGeneration: -1
     subresources:

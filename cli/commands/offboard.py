@@ -1,0 +1,54 @@
+"""`grantkeeper offboard`."""
+
+from typing import Annotated
+
+import typer
+
+from cli import options
+from cli.access_options import namespace_option
+from common.settings import Settings
+
+
+@options.with_flags_of(options.Target)
+def offboard(
+    target: options.Target,
+    subject: Annotated[
+        str,
+        typer.Argument(
+            metavar="SUBJECT",
+            help="user/NAME, group/NAME or sa/NAMESPACE/NAME, spelled exactly.",
+            show_default=False,
+        ),
+    ],
+    namespace: Annotated[str | None, namespace_option("For sa/NAME.")] = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Do it. Without this, only show the plan.")
+    ] = False,
+    unmanaged: Annotated[
+        bool, typer.Option("--unmanaged", help="Also edit bindings that others made.")
+    ] = False,
+    timeout: Annotated[
+        str, typer.Option(metavar="DURATION", help="How long to wait for the access to go.")
+    ] = "30s",
+) -> None:
+    """Take a subject's access away, and check that it is gone. Exits 1 if any remains."""
+    from analysis.access import listing
+    from analysis.access.offboarding import Offboarding, carry_out, parse_subject
+    from cli.output import console
+    from cli.output import offboarding as output
+
+    who = parse_subject(subject, namespace)
+    patience = options.parse_duration_flag("--timeout", timeout)
+    client = target.connect().client
+
+    def look() -> Offboarding:
+        return Offboarding(who, listing.from_cluster(client, Settings()))
+
+    plan = look()
+    output.show_plan(who, plan, unmanaged=unmanaged)
+    if not yes:
+        console.remark("Nothing was changed. Add --yes to do this.")
+        return
+    outcome = carry_out(client, plan, look, unmanaged=unmanaged, patience=patience)
+    output.show_outcome(who, outcome)
+    raise typer.Exit(0 if outcome.is_complete else 1)
