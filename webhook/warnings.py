@@ -24,7 +24,9 @@ def warn_if_missing(
     """Only a warning, since GitOps applies objects in any order."""
     if view.lacks(kind, namespace, name):
         where = f" in namespace {quote(namespace)}" if namespace else ""
-        fix = did_you_mean(name, view.suggestions(kind, namespace), "create it, or correct the name")
+        fix = did_you_mean(
+            name, view.suggestions(kind, namespace), "create it, or correct the name"
+        )
         yield warning(
             field, f"{kind.name} {quote(name)} does not exist{where}", fix, code="missing"
         )
