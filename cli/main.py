@@ -16,6 +16,7 @@ from cli.commands.offboard import offboard
 from cli.commands.sandbox import sandbox
 from cli.commands.servers import controller, webhook
 from cli.commands.tokens import tokens
+from cli.commands.uninstall import reclaim, uninstall
 from cli.commands.who_can import who_can
 from cli.output import stdout
 from common.errors import GrantkeeperError
@@ -39,6 +40,8 @@ for _command in (
     tokens,
     offboard,
     doctor,
+    uninstall,
+    reclaim,
     webhook,
     controller,
     sandbox,

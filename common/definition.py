@@ -105,6 +105,8 @@ class Definition(Generic[M]):
     offboard: Callable[[Declaration[M], set[Ref]], Removal | None] | None = None
     """How `offboard` takes these subjects out of an object. None if it gives them nothing."""
 
+    holds_data: bool = False
+    """Whether deleting an object deletes people's data, so that an uninstall must not."""
     self_service: bool = False
     """Whether the ready-made tenant role may write it."""
     is_bindable: bool = False

@@ -5,7 +5,7 @@ import pytest
 from common import install
 from devtools.sandbox import installation
 from devtools.sandbox.crds import MANIFESTS
-from devtools.sandbox.ports import LOOPBACK
+from tests.support.installed import OURS, route_service, start_pair
 from tests.support.kubectl import assert_refused
 from tests.support.manifests import documented, shell
 from tests.support.observe import metric, metrics_text
@@ -13,9 +13,8 @@ from tests.support.waiting import eventually
 from tests.support.zelda import zgroup, zuser
 
 HELM = "helm upgrade --install grantkeeper manifests/chart -n grantkeeper-system --create-namespace"
-OURS = "--selector=app.kubernetes.io/name=grantkeeper"
 INSTALLED_KINDS = (
-    "clusterroles,clusterrolebindings,roles,rolebindings,deployments,services,namespaces,"
+    "clusterroles,clusterrolebindings,roles,rolebindings,deployments,services,serviceaccounts,"
     "mutatingwebhookconfigurations,validatingwebhookconfigurations"
 )
 FOREIGN_CRD = """
@@ -58,22 +57,6 @@ def assert_pods_are_restricted(kubectl):
     assert_refused(strict.create(pod, check=False), "violates PodSecurity")
 
 
-def start_pair(cluster):
-    """Run the installed Deployments' commands, as a kubelet would."""
-    deployments = cluster.kubectl.items("deployments", "--all-namespaces", OURS)
-    cluster.use_deployments({each["metadata"]["name"]: each for each in deployments})
-    cluster.controller.start(wait=False)
-    cluster.webhook.start()
-    cluster.controller.wait_ready()
-
-
-def route_service(cluster, namespace=install.NAMESPACE):
-    """Lead the Service to the local webhook, as kube-proxy would lead it to a Pod."""
-    spec = {"type": "ExternalName", "externalName": LOOPBACK, "clusterIP": "", "clusterIPs": []}
-    cluster.kubectl.within(namespace).patch("service", install.WEBHOOK, {"spec": spec})
-    cluster.route_to(cluster.webhook)
-
-
 def bundles(kubectl):
     hooks = [hook for each in installation.configurations(kubectl) for hook in each["webhooks"]]
     return {hook["clientConfig"].get("caBundle") for hook in hooks}
@@ -84,12 +67,11 @@ def follow(cluster, *headings):
         shell(cluster, documented(heading)[0])
 
 
-def remove_pair(cluster, heading):
-    """The Pods end with their Deployments."""
-    cluster.webhook.kill()
-    cluster.controller.kill()
-    follow(cluster, heading)
+def uninstall(cluster, *flags):
+    done = cluster.grantkeeper("uninstall", "--yes", *flags)
+    assert done.ok, done.stderr
     assert cluster.kubectl.items(INSTALLED_KINDS, "--all-namespaces", OURS) == []
+    return done
 
 
 def test_a_helm_release_serves_upgrades_and_leaves_nothing(cluster):
@@ -106,10 +88,10 @@ def test_a_helm_release_serves_upgrades_and_leaves_nothing(cluster):
     kubectl.wait_ready("zuser", "ada")
     eventually(lambda: kubectl.as_account("ada").can_i("list", "pods", "--all-namespaces"))
 
-    follow(cluster, "1. Revoke, if access should end")
-    remove_pair(cluster, "2a. Remove a Helm release")
+    done = uninstall(cluster, "--revoke")
+    shell(cluster, done.stdout.partition("Helm still lists its release: ")[2].splitlines()[0])
     assert kubectl.find("crd", "zusers.zelda.io")
-    follow(cluster, "3. Release what is left", "4. Delete the CRDs")
+    uninstall(cluster, "--revoke", "--delete-crds")
     assert kubectl.items("crds") == []
     assert not kubectl.as_account("ada").can_i("list", "pods", "--all-namespaces")
 
@@ -127,8 +109,7 @@ def test_the_kustomize_base_serves_shows_no_drift_and_uninstalls_with_access_kep
     for name in ("ada", "bob"):
         kubectl.wait_ready("zuser", name)
 
-    remove_pair(cluster, "2b. Remove a kustomize install")
-    follow(cluster, "3. Release what is left")
+    uninstall(cluster, "--keep-access")
     finalizers = [each["metadata"].get("finalizers") for each in kubectl.items("zusers")]
     assert finalizers == [None, ["example.com/other"]]
     assert kubectl.as_account("ada").can_i("list", "pods", "--all-namespaces")

@@ -15,6 +15,7 @@ DEFINITION = Definition(
     page="clusterbinding.md",
     spec=ServiceNamespaceSpec,
     status=ServiceNamespaceStatus,
+    holds_data=True,
     provenance=Provenance.OPTIONAL,
     older_versions=("v1alpha1",),
     columns=(Column("Namespace", ".status.namespace"),),

@@ -1,0 +1,1 @@
+"""Taking grantkeeper out of a cluster, and taking its objects back afterwards."""
