@@ -7,13 +7,14 @@ from analysis.doctor.diagnosis import REINSTALL, Diagnosis, fault, ok, skipped, 
 from analysis.doctor.facts import Facts
 from analysis.doctor.workloads import logs_command
 from common import install
+from common.hook_gaps import gap_in, skips_namespace
 from common.hook_paths import path_of, validation_path
 from common.kube import kinds
 from common.kube.discovery import served_version
 from common.kube.kinds import Kind
-from common.kube.objects import Obj
+from common.kube.objects import Obj, labels_of, name_of
 from common.settings import Family
-from common.text import count
+from common.text import count, enumerate_some
 from webhook.admission import RULES
 
 _MUTATING, _VALIDATING = kinds.MUTATING_CONFIGURATION, kinds.VALIDATING_CONFIGURATION
@@ -35,7 +36,7 @@ def check_configurations(facts: Facts) -> Iterator[Diagnosis]:
             yield fault(f"{name} does not cover {', '.join(sorted(missed))}", REINSTALL)
     for hook in facts.hooks(_VALIDATING):
         yield from _check_release(hook)
-        yield from _check_for_gaps(hook)
+        yield from _check_for_gaps(hook, facts)
     total = len(facts.hooks(_MUTATING) + facts.hooks(_VALIDATING))
     yield ok(f"{count(total, 'hook')} for the enabled families")
 
@@ -86,20 +87,20 @@ def _check_release(hook: Obj) -> Iterator[Diagnosis]:
             )
 
 
-def _check_for_gaps(hook: Obj) -> Iterator[Diagnosis]:
+def _check_for_gaps(hook: Obj, facts: Facts) -> Iterator[Diagnosis]:
     if all(rule["operations"] == ["DELETE"] for rule in hook.get("rules") or ()):
         return
-    if hook.get("failurePolicy") != "Fail":
+    restore = f"review what was stored meanwhile, then {REINSTALL}"
+    if gap := gap_in(hook):
+        yield fault(f"hook {hook['name']} {gap}, so the controller grants nothing new", restore)
+    elif hook.get("namespaceSelector"):
+        namespaces = facts.view.objects(kinds.NAMESPACE)
+        left_out = [name_of(each) for each in namespaces if skips_namespace(hook, labels_of(each))]
         yield warning(
-            f"hook {hook['name']} fails open: while the webhook is down, nothing is checked",
-            "set its failurePolicy to Fail",
+            f"hook {hook['name']} has a namespaceSelector, so nothing new is granted in what it "
+            f"skips ({enumerate_some(left_out) or 'no namespace so far'})",
+            restore,
         )
-    for selector in ("namespaceSelector", "objectSelector"):
-        if hook.get(selector):
-            yield warning(
-                f"hook {hook['name']} has a {selector}: what it leaves out is granted unchecked",
-                "remove it, or let only administrators write these kinds there",
-            )
 
 
 def _fix_for(cause: str, facts: Facts) -> str:

@@ -13,18 +13,13 @@ from common.kube.errors import ApiError, NotFoundError, NotServedError, StaleErr
 from common.kube.kinds import CRD, Kind
 from common.kube.objects import Key, Obj, dig, is_terminating, merge_patch, version_of
 from common.ownership import Owner
+from controller.runtime import coverage
 from controller.runtime.children import Children
 from controller.runtime.cluster import Cluster
 from controller.runtime.events import Events, EventWriter
-from controller.runtime.outcome import Outcome, State, idle, retry, stalled, waiting
+from controller.runtime.outcome import Outcome, State, idle, retry, stalled
 from controller.runtime.reconciler import Reconciler, Run
 from controller.runtime.turn import Turn
-
-_UNGUARDED = waiting(
-    "WebhookAbsent",
-    "nothing new is granted while the ValidatingWebhookConfiguration that checks who asks is "
-    "missing or of another release; apply this release's manifests",
-)
 
 _log = structlog.get_logger()
 
@@ -120,7 +115,9 @@ def _decide(reconciler: Reconciler, run: Run) -> Outcome:
 
 def _outranks(trouble: Outcome, outcome: Outcome) -> bool:
     """An absent webhook stops every grant, and a missing reference only some."""
-    return trouble.state > outcome.state or (trouble == _UNGUARDED and not outcome.failed)
+    return trouble.state > outcome.state or (
+        trouble.reason in coverage.REASONS and not outcome.failed
+    )
 
 
 def _has_moved_on(reconciler: Reconciler, run: Run) -> bool:
@@ -130,8 +127,8 @@ def _has_moved_on(reconciler: Reconciler, run: Run) -> bool:
 
 
 def _act(reconciler: Reconciler, run: Run) -> Outcome:
-    if not run.cluster.is_guarded(*reconciler.guarded):
-        run.children.hold(_UNGUARDED)
+    if hold := coverage.hold_for(run.view, reconciler.guarded, run.key.namespace):
+        run.children.hold(hold)
     if reconciler.is_paused(run.obj, run.view):
         return reconciler.while_paused(run)
     if not is_terminating(run.obj):

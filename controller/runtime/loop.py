@@ -14,10 +14,11 @@ from common.backoff import backoff
 from common.errors import GrantkeeperError
 from common.kube import kinds
 from common.kube.errors import NotFoundError, StaleError
-from common.kube.objects import Key, Obj, key_of
+from common.kube.objects import Key, Obj, key_of, labels_of, name_of
 from common.kube.store import Listener, Store
 from common.kube.view import View
 from common.ownership import by_owner, owner_of, parse_owner
+from controller.runtime import coverage
 from controller.runtime.cluster import Cluster, change_to
 from controller.runtime.events import EventWriter
 from controller.runtime.ledger import Ledger
@@ -50,6 +51,7 @@ class Loop:
         self._failures: Counter[Key] = Counter()
         self._stalled: set[Key] = set()
         self._was_guarded = False
+        self._selectors: list[Obj] = []
         self._guard_lock = threading.Lock()
         self._workers = [
             threading.Thread(target=self._work, name=reconciler.name, daemon=True)
@@ -67,7 +69,8 @@ class Loop:
         with self._guard_lock:
             for kind in (kinds.VALIDATING_CONFIGURATION, kinds.CRD):
                 self._subscribe(kind, self._on_guard_change)
-            self._was_guarded = self._cluster.is_guarded(*reconciler.guarded)
+            self._was_guarded, self._selectors = self._coverage()
+        self._subscribe(kinds.NAMESPACE, self._on_namespace_change)
         self._export_gauges()
         self._resync()
         for worker in self._workers:
@@ -170,10 +173,20 @@ class Loop:
 
     def _on_guard_change(self, old: Obj | None, new: Obj | None) -> None:
         with self._guard_lock:
-            guarded = self._cluster.is_guarded(*self._reconciler.guarded)
-            if guarded != self._was_guarded:
-                self._was_guarded = guarded
+            if (now := self._coverage()) != (self._was_guarded, self._selectors):
+                self._was_guarded, self._selectors = now
                 self._resync()
+
+    def _on_namespace_change(self, old: Obj | None, new: Obj | None) -> None:
+        """Its labels decide whether a hook with a namespaceSelector is called there."""
+        if self._selectors and new and labels_of(new) != labels_of(old or {}):
+            for key in self._cluster.cache.keys(self._reconciler.kind, name_of(new)):
+                self._add(key, Priority.CHANGE, change_to(old, new))
+
+    def _coverage(self) -> tuple[bool, list[Obj]]:
+        hooks = coverage.live_hooks(self._cluster.cache)
+        selectors = [each["namespaceSelector"] for each in hooks if each.get("namespaceSelector")]
+        return self._cluster.is_guarded(*self._reconciler.guarded), selectors
 
     def _owner_keys(self, _: View, child: Obj) -> Iterable[Key]:
         owner = owner_of(child)

@@ -30,7 +30,7 @@ class Manager:
         self._lock = threading.Lock()
         self._changed = threading.Event()
         self._stopped = False
-        cached = {kinds.VALIDATING_CONFIGURATION}.union(
+        cached = {kinds.VALIDATING_CONFIGURATION, kinds.NAMESPACE}.union(
             *(reconciler.cached_kinds() for reconciler in self._reconcilers)
         )
         self.cluster = Cluster(name, client, Cache(client, map(_source, cached), self._changed.set))

@@ -6,6 +6,9 @@ metadata:
   labels:
     app.kubernetes.io/name: grantkeeper
     app.kubernetes.io/component: webhook
+  annotations:
+    # Otherwise AKS adds a namespaceSelector, and the guard is skipped in some namespaces.
+    admissions.enforcer/disabled: "true"
 webhooks: []
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -15,4 +18,7 @@ metadata:
   labels:
     app.kubernetes.io/name: grantkeeper
     app.kubernetes.io/component: webhook
+  annotations:
+    # Otherwise AKS adds a namespaceSelector, and the guard is skipped in some namespaces.
+    admissions.enforcer/disabled: "true"
 webhooks: []

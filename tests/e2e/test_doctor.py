@@ -136,10 +136,12 @@ def test_hooks_that_are_missing_or_weakened(sandbox, system, finds):
     with changed(system, VALIDATING, "grantkeeper", "webhooks/0/rules", []):
         finds("hooks", Level.FAULT, "does not cover")
     with changed(system, VALIDATING, "grantkeeper", "webhooks/0/failurePolicy", "Ignore"):
-        finds("hooks", Level.WARNING, "fails open")
+        finds("hooks", Level.FAULT, "fails open")
     selector = {"matchLabels": {"checked": "yes"}}
     with changed(system, VALIDATING, "grantkeeper", "webhooks/0/objectSelector", selector):
-        finds("hooks", Level.WARNING, "objectSelector")
+        finds("hooks", Level.FAULT, "objectSelector")
+    with changed(system, VALIDATING, "grantkeeper", "webhooks/0/namespaceSelector", selector):
+        finds("hooks", Level.WARNING, "namespaceSelector", "what it skips (")
     with sandbox.without_admission():
         finds("hooks", Level.FAULT, "is missing, so the controller grants nothing new")
 

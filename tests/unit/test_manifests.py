@@ -9,6 +9,7 @@ import yaml
 from common import catalog
 from common.definition import Provenance
 from common.errors import GrantkeeperError
+from common.hook_gaps import gap_in
 from common.kube import kinds
 from common.kube.objects import dig, namespace_of
 from common.settings import Family, Settings
@@ -114,6 +115,14 @@ def test_hooks_on_writes_to_custom_resources_fail_closed_and_select_everything(e
         assert hook["failurePolicy"] == "Fail"
         assert not {"namespaceSelector", "objectSelector"} & hook.keys()
         assert all(rule["apiVersions"] == ["*"] for rule in hook["rules"])
+
+
+def test_the_controller_finds_no_gap_in_the_shipped_hooks_and_aks_adds_none(everything):
+    configuration = everything["ValidatingWebhookConfiguration", "grantkeeper"]
+    assert configuration["metadata"]["annotations"]["admissions.enforcer/disabled"] == "true"
+    for hook in configuration["webhooks"]:
+        if not hook["name"].startswith("delete."):
+            assert gap_in(hook) is None, "a new matchCondition belongs in OWN_CONDITIONS"
 
 
 def test_with_cert_manager_the_webhook_writes_no_secret_and_no_configuration():

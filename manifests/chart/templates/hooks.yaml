@@ -7,8 +7,10 @@ metadata:
   name: grantkeeper
   labels:
     {{- include "grantkeeper.partLabels" "webhook" | nindent 4 }}
-  {{- if eq $.Values.certificates.source "cert-manager" }}
   annotations:
+    # Otherwise AKS adds a namespaceSelector, and the guard is skipped in some namespaces.
+    admissions.enforcer/disabled: "true"
+  {{- if eq $.Values.certificates.source "cert-manager" }}
     cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/grantkeeper-webhook
   {{- end }}
 webhooks:

@@ -60,14 +60,12 @@ patches:
     name: grantkeeper
   patch: |
     - op: add
-      path: /metadata/annotations
-      value:
-        cert-manager.io/inject-ca-from: grantkeeper-system/grantkeeper-webhook
+      path: /metadata/annotations/cert-manager.io~1inject-ca-from
+      value: grantkeeper-system/grantkeeper-webhook
 - target:
     kind: ValidatingWebhookConfiguration
     name: grantkeeper
   patch: |
     - op: add
-      path: /metadata/annotations
-      value:
-        cert-manager.io/inject-ca-from: grantkeeper-system/grantkeeper-webhook
+      path: /metadata/annotations/cert-manager.io~1inject-ca-from
+      value: grantkeeper-system/grantkeeper-webhook
