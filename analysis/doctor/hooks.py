@@ -90,7 +90,7 @@ def _check_release(hook: Obj) -> Iterator[Diagnosis]:
 def _check_for_gaps(hook: Obj, facts: Facts) -> Iterator[Diagnosis]:
     if all(rule["operations"] == ["DELETE"] for rule in hook.get("rules") or ()):
         return
-    restore = f"review what was stored meanwhile, then {REINSTALL}"
+    restore = f"review what was stored meanwhile, delete the configuration, and {REINSTALL}"
     if gap := gap_in(hook):
         yield fault(f"hook {hook['name']} {gap}, so the controller grants nothing new", restore)
     elif hook.get("namespaceSelector"):

@@ -37,7 +37,7 @@ def hold_for(view: View, guarded: Iterable[Kind], namespace: str = "") -> Outcom
             return waiting(
                 _SKIPPED,
                 f"nothing new is granted, since the hook {hooks[0]['name']} {gaps[0]}; "
-                "review what was stored meanwhile, then restore the hook as the manifests have it",
+                "review what was stored meanwhile, then undo that change to the hook",
             )
     return None
 

@@ -49,8 +49,8 @@ def in_aws(cluster):
     return stored_aws.births(cluster.aws("iam"), cluster.aws("s3"))
 
 
-def follow(cluster, heading, backup, block=0):
-    return shell(cluster, f"BACKUP={backup}\n{documented(heading, page='leaving')[block]}")
+def follow(cluster, heading, backup):
+    return shell(cluster, f"BACKUP={backup}\n{documented(heading, page='leaving')[0]}")
 
 
 def test_it_must_be_told_what_becomes_of_the_access():
@@ -164,7 +164,8 @@ def test_helm_rolls_back_to_0_1_0_with_nothing_replaced(new_sandbox, tmp_path):
     older = (sys.executable, "-P", "-m", "cli")
     env = {"PYTHONPATH": str(tmp_path)}
     subprocess.run([*older, "check", tmp_path / "resources.json"], env=env, check=True)
-    follow(cluster, "Roll back", tmp_path, block=1)
+    # The hooks' port, which leads to the local webhook, is ours and not Helm's.
+    shell(cluster, documented("Roll back", page="leaving")[1].strip() + " --force-conflicts")
     cluster.webhook.kill()
     cluster.controller.stop()
     cluster.options.env.update(env)
