@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from urllib3.util import parse_url
 
-from certs.issue import KeyPair, to_pem
+from certs.issue import KeyPair, issue_authority, issue_serving, to_pem
 from common.errors import GrantkeeperError
 from common.kube.connect import connect
 from common.kube.proxies import proxy_for
@@ -61,7 +61,7 @@ def certify(name, issuer=None, *, is_ca=True):
 
 
 @contextmanager
-def serving(folder, issuer, answer):
+def serving(folder, issuer, pair, answer):
     """The URL of a server whose JSON is a function of the request."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -72,7 +72,7 @@ def serving(folder, issuer, answer):
 
         do_POST = do_GET  # noqa: N815
 
-    pair, tls = certify("CN=server", issuer, is_ca=False), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     (folder / "pair").write_bytes(to_pem(pair.certificate) + pair.key_pem)
     (folder / "ca").write_bytes(to_pem(issuer.certificate))
     tls.load_cert_chain(folder / "pair")
@@ -97,7 +97,8 @@ def write(folder, cluster, user=None):
 @pytest.mark.parametrize("is_intermediate", [False, True])
 def test_a_ca_needs_neither_its_root_nor_key_identifiers(tmp_path, is_intermediate):
     authority = certify("CN=ca", certify("CN=root") if is_intermediate else None)
-    with serving(tmp_path, authority, lambda _: {"a": 1}) as url:
+    pair = certify("CN=server", authority, is_ca=False)
+    with serving(tmp_path, authority, pair, lambda _: {"a": 1}) as url:
         config = write(tmp_path, {"server": url, "certificate-authority": "ca"})
         assert connect(config).client.request("GET", "/api") == {"a": 1}
 
@@ -113,7 +114,9 @@ def test_an_oidc_token_is_refreshed_and_saved_only_from_a_trusted_issuer(tmp_pat
     def answer(request):
         return fresh | {"token_endpoint": f"{url}/token", "seen": request.headers["Authorization"]}
 
-    with serving(tmp_path, certify("CN=ca"), answer) as url:
+    authority = issue_authority(datetime.now(UTC), timedelta(hours=1))
+    pair = issue_serving(authority, "localhost", datetime.now(UTC), timedelta(hours=1))
+    with serving(tmp_path, authority, pair, answer) as url:
         cluster = {"server": url, "certificate-authority": "ca"}
         oidc = {"id-token": id_token(1), "refresh-token": "first", "client-id": "a"}
         oidc["idp-issuer-url"] = url
