@@ -1,4 +1,4 @@
-"""docs/leaving.md, on a cluster that holds the examples."""
+"""docs/leaving.md, on a cluster that holds the examples, and the kinds that they lack."""
 
 import subprocess
 import sys
@@ -13,6 +13,7 @@ from common.kube.connect import connect
 from devtools.sandbox import crds, installation, replica
 from tests.release import stored_aws
 from tests.release.promises import recorded
+from tests.support.capi import resource, static_identity
 from tests.support.command import assert_one_line_error, grantkeeper
 from tests.support.installed import route_service, start_pair
 from tests.support.irsa import irsa
@@ -62,7 +63,8 @@ def test_access_is_kept_through_an_interruption_then_reclaimed_then_revoked(new_
     cluster = settled(new_sandbox(examples=True))
     kubectl, ci, roles = cluster.kubectl, as_ci(cluster), in_aws(cluster)
     made = uids(cluster, OURS)
-    kubectl.apply(schema("ants", older=True))
+    plane = resource("AWSManagedControlPlane", "eks", {"namespace": "default"})
+    kubectl.apply(schema("ants", older=True), static_identity("keys"), plane)
     flux = "kustomize.toolkit.fluxcd.io/name=apps"
     kubectl("label", "deployment", install.WEBHOOK, flux, "-n", install.NAMESPACE)
     plan = cluster.grantkeeper("uninstall", "--keep-access")
@@ -154,6 +156,7 @@ def test_helm_rolls_back_to_0_1_0_with_nothing_replaced(new_sandbox, tmp_path):
     kubectl = cluster.kubectl.within("default")
     shell(cluster, f"cd {tmp_path}\n{documented('Install with Helm')[0]}")
     shell(cluster, documented("Upgrade")[0])
+    assert cluster.kubectl.within("kube-system").find("role", f"{install.CONTROLLER}-irsa")
     start_pair(cluster)
     route_service(cluster)
     kubectl.apply(zuser("ada", clusterRoles=["view"]))
