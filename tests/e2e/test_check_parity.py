@@ -80,7 +80,9 @@ def test_check_gives_the_verdict_and_the_words_of_the_webhook(sandbox, client, t
         assert live.ok == accepted, live.stderr
         if accepted:
             assert sorted(live.warnings) == sorted(
-                f"{each['field']}: {each['problem']}; {each['fix']}" for each in findings
+                f"{each['field']}: {each['problem']}; {each['fix']}"
+                + (f" [{each['code']}]" if each.get("code") else "")
+                for each in findings
             )
         return True
 

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from analysis.access import by_permission, sources
+from analysis.access import by_permission, listing
 from analysis.access.resources import Question
 from common.entitlements import username_of
 from common.kube import kinds
@@ -12,7 +12,7 @@ from common.kube.objects import new_object
 from common.rbac.bindings import Grant, account_subject, binding
 from common.rbac.rules import Permission
 from common.rbac.subjects import account_username, implied_groups
-from common.settings import ConsumerScope
+from common.settings import Settings
 from tests.support.command import assert_one_line_error
 from tests.support.files import cells, run
 from tests.support.kubectl import unique
@@ -101,8 +101,8 @@ def generated(sandbox, api, request):
 @pytest.mark.parametrize("generated", [1, 2], indirect=True)
 def test_who_can_lists_exactly_those_whom_the_api_server_allows(generated):
     client, stem, namespaces, random = generated
-    inventory = sources.from_cluster(client, ConsumerScope.NAMESPACED)
-    bound = by_permission.Bound(inventory.actual(), inventory.view)
+    inventory = listing.from_cluster(client, Settings())
+    bound = by_permission.Bound(inventory.entitlements(), inventory.view)
     users = [account_username(namespace, name) for namespace in namespaces for name in "ab"]
     users += [f"{stem}-0", f"{stem}-1", account_username("kube-system", "namespace-controller")]
     askers = [(name, implied_groups(name)) for name in users]
