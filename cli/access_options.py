@@ -21,7 +21,7 @@ Filenames = Annotated[
         "--filename",
         "-f",
         metavar="PATH",
-        help="Read these files or folders in place of a cluster. Repeatable.",
+        help="Read these files or folders, or a snapshot, in place of a cluster. Repeatable.",
         readable=False,
     ),
 ]
@@ -36,6 +36,19 @@ Exclude = Annotated[
 AllNamespaces = Annotated[
     bool,
     typer.Option("--all-namespaces", "-A", help="Look in all namespaces, as without --namespace."),
+]
+Indirect = Annotated[
+    bool, typer.Option("--indirect", help="Add what can be reached by steps, with the path.")
+]
+System = Annotated[bool, typer.Option("--system", help="Include Kubernetes' own components.")]
+IamDetails = Annotated[
+    Path | None,
+    typer.Option(
+        "--iam-details",
+        metavar="FILE",
+        help="The output of `aws iam get-account-authorization-details`.",
+        readable=False,
+    ),
 ]
 NoHeaders = Annotated[bool, typer.Option("--no-headers", help="Leave out the table's heading.")]
 

@@ -6,6 +6,7 @@ A line names a module that has the same path under each layer's `families`:
     webhook/families/people/zuser.py      RULES        defaults, checks and the guard
     controller/families/people/zuser.py   RECONCILERS
     analysis/families/people/zuser.py     CHECKS       for `doctor`, if it has any of its own
+                                          STEPS, OFFERS  how one comes by its grants indirectly
 
 Modules are loaded when they are first asked for, so that no layer imports another's.
 """
@@ -41,7 +42,10 @@ def collect(layer: str, name: str) -> tuple[Any, ...]:
     """The items of the tuple `name`, from each listed module that the layer has."""
     paths = (f"{layer}.families.{module}" for module in MODULES)
     found = (path for path in paths if find_spec(path.rpartition(".")[0]) and find_spec(path))
-    return tuple(item for path in found for item in getattr(import_module(path), name))
+    modules = map(import_module, found)
+    if layer == "analysis":  # Each of its parts is optional.
+        return tuple(item for module in modules for item in getattr(module, name, ()))
+    return tuple(item for module in modules for item in getattr(module, name))
 
 
 @cache

@@ -17,6 +17,8 @@ IAM_POLICY = "IAMPolicy"
 INLINE_POLICY = "InlinePolicy"
 TOKEN = "Token"
 """No access by itself: only a change of its terms is shown."""
+PATH = "Path"
+"""A way to cluster-admin by several steps."""
 
 
 class Ref(NamedTuple):
@@ -64,6 +66,8 @@ class State(StrEnum):
     """Bound to a ServiceAccount that does not exist, so whoever creates it gains this."""
     STANDING = "standing"
     """Comes into force in each namespace that appears and fits."""
+    INDIRECT = "indirect"
+    """Not held, but within reach by one or more steps."""
     SUSPENDED = "suspended"
     EXPIRED = "expired"
     UNMANAGED = "unmanaged"
@@ -88,6 +92,11 @@ class Entitlement:
     was_ours: bool = False
     """Whether something unmanaged was left behind by one of our resources."""
 
+    secret: str = ""
+    """Of a token: the Secret that holds it, in its account's namespace."""
+
+    conditions: tuple[str, ...] = ()
+    """Of what is reached by steps: what else must be true."""
     cluster: str = ""
     """Its folder, in an answer about a tree that holds several clusters."""
     granted_by: tuple[str, ...] = ()

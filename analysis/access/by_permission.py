@@ -17,7 +17,7 @@ from common.kube.view import View
 from common.rbac.bindings import Grant
 from common.rbac.roles import role_of, rules_of
 from common.rbac.rules import Permission, allows
-from common.rbac.tokens import ways_to_act_as
+from common.rbac.steps import Lead, ways_to_a_token
 from common.text import count, did_you_mean, enumerate_some, quote
 
 _ROLES = ("Role", "ClusterRole")
@@ -63,7 +63,7 @@ class Bound:
 
 def who_can(inventory: Inventory, question: Question, namespace: str | None) -> list[Entitlement]:
     entitlements, permission = inventory.entitlements(), question.permission
-    bound, where = Bound(entitlements, inventory.view), _namespace_of_request(question, namespace)
+    bound, where = Bound(entitlements, inventory.view), namespace_of_request(question, namespace)
     found = list(bound.allowed(permission, where))
     # Files seldom hold every namespace that a selector will match.
     standing = (each for each in entitlements if inventory.is_of_files and where != "")
@@ -75,7 +75,7 @@ def who_can(inventory: Inventory, question: Question, namespace: str | None) -> 
         and each.access.kind in _ROLES
         and bound.would_allow(each.grant, permission)
     ]
-    inventory.omissions += _unknown_roles(inventory, entitlements, where)
+    inventory.omissions += unknown_roles(inventory, entitlements, where)
     if permission.name is None and permission.url is None:
         inventory.omissions += _limited_by_name(bound, permission, where)
     if namespace:
@@ -83,7 +83,7 @@ def who_can(inventory: Inventory, question: Question, namespace: str | None) -> 
     return sorted(found, key=Entitlement.order)
 
 
-def _unknown_roles(
+def unknown_roles(
     inventory: Inventory, entitlements: list[Entitlement], namespace: str | None
 ) -> Iterator[Omission]:
     """On a cluster a missing role gives nothing. One that is merely out of sight may give all."""
@@ -112,7 +112,7 @@ def _limited_by_name(
         yield Omission(f"rights that are limited to {listed}", "ask for RESOURCE/NAME")
 
 
-def _namespace_of_request(question: Question, namespace: str | None) -> str | None:
+def namespace_of_request(question: Question, namespace: str | None) -> str | None:
     """A RoleBinding gives no right to what is cluster-scoped, with two exceptions."""
     verb, group, resource, name, _ = question.permission
     # `bind` is asked in the namespace of the RoleBinding that is being made.
@@ -168,9 +168,13 @@ def _through_account(bound: Bound, target: Entitlement) -> Iterator[Entitlement]
 
 
 def _ways_to_aws(bound: Bound, account: Ref) -> Iterator[Permission]:
-    for way in ways_to_act_as(account.name):
-        if way.reaches_aws:
-            yield way.permission
-        if way.reaches_aws and way.holds_for_any_name:
-            names = bound.allowed_by_name(way.permission, account.namespace)
-            yield from (way.permission._replace(name=name) for name in sorted(names))
+    for step in ways_to_a_token(for_aws=True):
+        for permission in step.needs[0].permissions:
+            if step.lead is Lead.TOKEN:
+                yield permission._replace(name=account.name)
+                continue
+            yield permission
+            # The right to edit one workload is enough, since the edit can name any account.
+            if permission.verb != "create" or "/" in permission.resource:
+                names = bound.allowed_by_name(permission, account.namespace)
+                yield from (permission._replace(name=name) for name in sorted(names))

@@ -52,6 +52,11 @@ def entitlements_of(
     return held_by(subjects, entitlements, inventory)
 
 
+def subjects_named(inventory: Inventory, query: str, namespace: str | None) -> set[Ref]:
+    directory = _directory(inventory.entitlements(), inventory.view)
+    return {each for name in _look_up(query, namespace, directory) for each in directory[name]}
+
+
 def held_by(
     subjects: Iterable[Ref], entitlements: list[Entitlement], inventory: Inventory
 ) -> list[Entitlement]:

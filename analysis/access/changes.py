@@ -12,17 +12,18 @@ from typing import Literal
 
 from analysis.access import power, statements
 from analysis.access.inventory import Inventory
-from analysis.access.power import Power
+from analysis.access.power import Power, Roles
 from analysis.access.sources import Sources
+from analysis.paths import questions
+from analysis.paths.graph import Graph
 from common import catalog
-from common.entitlements import IAM_POLICY, INLINE_POLICY, TOKEN, Entitlement, Ref, State
+from common.entitlements import INLINE_POLICY, TOKEN, Entitlement, Ref, State
 from common.findings import InvalidObjectError
 from common.iam import documents
 from common.kube import kinds
-from common.kube.objects import Obj, key_of
+from common.kube.objects import key_of
 from common.kube.view import View
 from common.rbac.bindings import Grant
-from common.rbac.roles import parts_of, role_of
 from common.rbac.rules import Permission, describe, uncovered
 
 # One rule can spell out billions.
@@ -31,6 +32,7 @@ _NEVER = datetime.max.replace(tzinfo=UTC)
 _ROLES = (kinds.ROLE.name, kinds.CLUSTER_ROLE.name)
 
 Verdict = Literal["added", "removed", "changed"]
+_Paths = dict[Ref, Entitlement | None]
 _Identity = tuple[Ref, Ref, str, str]
 
 
@@ -65,9 +67,10 @@ def changes_in(sources: Sources) -> list[Change]:
 
 def _compare(before: Inventory, after: Inventory) -> list[Change]:
     """Access that only moves, as from a user to its group, is no change."""
-    old = _in_force(before.settled())
-    new = _in_force([*after.settled(), *_left_behind(before, after.view)])
-    was, now = _Roles(before.view), _Roles(after.view)
+    earlier_grants, later_grants = before.settled(), after.settled()
+    old = _in_force(earlier_grants)
+    new = _in_force([*later_grants, *_left_behind(before, after.view)])
+    was, now = Roles(before.view), Roles(after.view)
     gone = [each for key, each in old.items() if key not in new]
     come = [each for key, each in new.items() if key not in old]
     changes = [Change("removed", each, was.power(each)) for each in gone if _is_whole(each)]
@@ -83,7 +86,20 @@ def _compare(before: Inventory, after: Inventory) -> list[Change]:
         if _terms(earlier) != _terms(each)
     ]
     changes += _role_changes([each for _, each in kept], was, now)
+    changes += _path_changes(Graph(before, earlier_grants), Graph(after, later_grants))
     return sorted(changes, key=lambda change: (change.entitlement.order(), change.verdict))
+
+
+def _path_changes(before: Graph, after: Graph) -> Iterator[Change]:
+    """Who comes within reach of cluster-admin, or out of it. Being bound to it has its own row."""
+    old, new = questions.administrators(before), questions.administrators(after)
+    sides: dict[Verdict, tuple[_Paths, _Paths]] = {"added": (new, old), "removed": (old, new)}
+    for verdict, (these, those) in sides.items():
+        for subject, path in these.items():
+            other = those.get(subject)
+            is_firmer = path and other and other.conditions and not path.conditions
+            if path and (subject not in those or is_firmer):
+                yield Change(verdict, path, Power.ADMINISTER)
 
 
 def _is_whole(entitlement: Entitlement) -> bool:
@@ -145,29 +161,7 @@ def _statements_beyond(
         yield Change(verdict, entitlement, power.of_actions(statement.get("Action") or ["*"]))
 
 
-class _Roles:
-    def __init__(self, view: View) -> None:
-        self._view = view
-        self.rules = cache(self._rules)
-        self._power = cache(lambda role: power.of_rules(self.rules(role)))
-
-    def power(self, entitlement: Entitlement) -> Power:
-        if entitlement.access.kind in _ROLES:
-            return self._power(entitlement.grant.as_role())
-        is_policy = entitlement.access.kind == IAM_POLICY
-        return power.of_policy(entitlement.access.name) if is_policy else Power.WRITE
-
-    def _rules(self, role: Grant) -> list[Obj] | None:
-        """An aggregated role's stored rules are from before the change, so its parts are read."""
-        found = role_of(role, self._view)
-        if found is None:
-            return None
-        parts = parts_of(found, self._view) if found.get("aggregationRule") else [found]
-        plain = [part for part in parts if not part.get("aggregationRule")]
-        return [rule for part in plain for rule in part.get("rules") or ()]
-
-
-def _role_changes(kept: Iterable[Entitlement], before: _Roles, after: _Roles) -> Iterator[Change]:
+def _role_changes(kept: Iterable[Entitlement], before: Roles, after: Roles) -> Iterator[Change]:
     """Editing a role changes the access of everyone who holds it."""
 
     @cache

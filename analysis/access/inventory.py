@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 
 from analysis.access import rbac_manager
 from analysis.access.omissions import Omission
+from analysis.access.surroundings import Surroundings
 from common import catalog
 from common.entitlements import TOKEN, Entitlement, Ref, State, of_binding, ref_to
 from common.findings import InvalidObjectError
@@ -29,11 +31,19 @@ class Inventory:
     sight: Mapping[Kind, str | None] = field(default_factory=dict)
     """The kinds that could not be listed whole, each with the one namespace that could, if any."""
     omissions: list[Omission] = field(default_factory=list)
+    surroundings: Surroundings = field(default_factory=Surroundings)
+    name: str = ""
+    """The API server's address."""
+    locations: dict[Ref, tuple[str, int]] = field(default_factory=dict)
+    """Of files: the path and the line of each object."""
 
     def entitlements(self) -> list[Entitlement]:
         """What is held in a cluster, or would be if the files were applied."""
-        found = self.settled() if self.is_of_files else self._actual()
-        return [each for each in found if each.access.kind != TOKEN]
+        return [each for each in self.with_tokens if each.access.kind != TOKEN]
+
+    @cached_property
+    def with_tokens(self) -> list[Entitlement]:
+        return self.settled() if self.is_of_files else self._actual()
 
     def settled(self) -> list[Entitlement]:
         """What is declared, in place of whatever the controllers have made of it so far."""
@@ -59,10 +69,14 @@ class Inventory:
 
     def granted_by(self, entitlement: Entitlement) -> list[str]:
         """Who last widened each of our objects on its way."""
-        steps = ((catalog.kind_named(step.kind), step) for step in entitlement.via)
-        objects = (self.view.get(kind, *step[1:]) or {} for kind, step in steps if kind)
+        objects = (self.object_of(step) or {} for step in entitlement.via)
         names = (annotations_of(each).get(GRANTED_BY_ANNOTATION) for each in objects)
         return list(dict.fromkeys(filter(None, names)))
+
+    def object_of(self, ref: Ref) -> Obj | None:
+        """One of the catalog's kinds."""
+        kind = catalog.kind_named(ref.kind)
+        return self.view.get(kind, *ref[1:]) if kind else None
 
     def binding_of(self, entitlement: Entitlement) -> Obj | None:
         binding = entitlement.binding

@@ -13,6 +13,8 @@ from analysis.files.read import Manifests
 from common.kube.objects import Obj, dig, key_of
 from common.text import count, enumerate_some
 
+LASTING_TOKEN = "it holds a lasting token, which only `audit` and --indirect follow"
+
 _APPLIES_OTHERS = re.compile(
     r"Application(Set)?|Kustomization|Component|Helm(Release|Chart)|ClusterResourceSet|ManifestWork"
 )
@@ -59,7 +61,7 @@ def _why_it_may_grant(obj: Obj) -> str | None:
     if kind == "ConfigMap" and key_of(obj).name == "aws-auth":
         return "it puts IAM principals into groups, which is not modelled"
     if kind == "Secret" and dig(obj, "type") == "kubernetes.io/service-account-token":
-        return "it holds a lasting token, which is not modelled"
+        return LASTING_TOKEN
     is_suspect = kind != "CustomResourceDefinition" and _HOLDS_A_BINDING.search(
         orjson.dumps(obj, default=str)
     )

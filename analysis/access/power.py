@@ -1,18 +1,20 @@
 """How much a grant can do, so that a reviewer is shown the strongest first."""
 
+import json
 from collections.abc import Iterable
 from enum import IntEnum
+from functools import cache
 
-from common.kube.kinds import RBAC_GROUP
+from common.entitlements import IAM_POLICY, INLINE_POLICY, Entitlement
+from common.iam.documents import as_list
+from common.kube.kinds import CLUSTER_ROLE, ROLE
 from common.kube.objects import Obj
-from common.rbac.rules import ANY, Permission, allows
-from common.rbac.tokens import lead_to_a_token
+from common.kube.view import View
+from common.rbac.bindings import Grant
+from common.rbac.roles import parts_of, role_of
+from common.rbac.rules import ANY, Permission
+from common.rbac.steps import lead_to_a_token, way_to_any_right
 
-_GRANTS_MORE = (
-    Permission(ANY, ANY, ANY),
-    *(Permission(verb, RBAC_GROUP, "clusterroles") for verb in ("bind", "escalate")),
-    *(Permission("impersonate", "", who) for who in ("users", "groups")),
-)
 _READS = {"get", "list", "watch"}
 _ALL_OF_AWS = ("AdministratorAccess", "IAMFullAccess", "PowerUserAccess")
 
@@ -30,7 +32,7 @@ class Power(IntEnum):
 def of_rules(rules: list[Obj] | None) -> Power:
     if rules is None:
         return Power.UNKNOWN
-    if any(allows(rule, each) for rule in rules for each in _GRANTS_MORE):
+    if way_to_any_right(rules):
         return Power.ADMINISTER
     if lead_to_a_token(rules):
         return Power.TOKENS
@@ -60,3 +62,27 @@ def of_actions(actions: Iterable[str]) -> Power:
         return Power.ADMINISTER
     only_reads = all(verb.startswith(("get", "list", "describe")) for _, _, verb in words)
     return Power.READ if only_reads else Power.WRITE
+
+
+class Roles:
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self.rules = cache(self._rules)
+        self._power = cache(lambda role: of_rules(self.rules(role)))
+
+    def power(self, entitlement: Entitlement) -> Power:
+        if entitlement.access.kind in (ROLE.name, CLUSTER_ROLE.name):
+            return self._power(entitlement.grant.as_role())
+        if entitlement.access.kind == INLINE_POLICY:
+            return of_actions(as_list(json.loads(entitlement.statement).get("Action")) or [ANY])
+        is_policy = entitlement.access.kind == IAM_POLICY
+        return of_policy(entitlement.access.name) if is_policy else Power.WRITE
+
+    def _rules(self, role: Grant) -> list[Obj] | None:
+        """An aggregated role's stored rules are from before the change, so its parts are read."""
+        found = role_of(role, self._view)
+        if found is None:
+            return None
+        parts = parts_of(found, self._view) if found.get("aggregationRule") else [found]
+        plain = [part for part in parts if not part.get("aggregationRule")]
+        return [rule for part in plain for rule in part.get("rules") or ()]

@@ -14,6 +14,7 @@ from analysis.check.report import misnamed_in
 from analysis.check.types import ACCESS_KINDS
 from analysis.check.view import FileView
 from analysis.files.read import Manifests
+from common.entitlements import Ref
 from common.errors import UsageError
 from common.kube import kinds
 from common.kube.view import View
@@ -47,6 +48,7 @@ def from_files(manifests: Manifests, settings: Settings, namespace: str) -> Sour
     clusters = {
         name: [_applied(part, settings, namespace)] for name, (part,) in layout.clusters.items()
     }
+    _surround(clusters, [manifests], namespace)
     return Sources(clusters, _passed_over(layout, manifests))
 
 
@@ -55,6 +57,7 @@ def against_files(base: Manifests, head: Manifests, settings: Settings, namespac
     for name, (old, new) in layout.clusters.items():
         before = _as_merged(old, settings, namespace)
         clusters[name] = [before, _applied(new, settings, namespace, before.view)]
+    _surround(clusters, [base, head], namespace)
     return Sources(clusters, _passed_over(layout, head, base))
 
 
@@ -67,7 +70,14 @@ def against_cluster(cluster: Inventory, manifests: Manifests, namespace: str) ->
             "are for different clusters; name this cluster's, or compare all with --base"
         )
     after = _applied(part, cluster.settings, namespace, cluster.view, on_top=True)
+    after.surroundings = cluster.surroundings
     return Sources({"": [cluster, after]}, _passed_over(layout, manifests))
+
+
+def _surround(clusters: dict[str, list[Inventory]], trees: list[Manifests], namespace: str) -> None:
+    """With several clusters it is not known whose a workload is, so all stay possible."""
+    for inventory, tree in zip(clusters.get("", ()), trees, strict=False):
+        inventory.surroundings.add((each.body for each in tree.documents), namespace)
 
 
 def _passed_over(layout: Layout, head: Manifests, base: Manifests | None = None) -> list[Omission]:
@@ -101,6 +111,8 @@ def _applied(
     engine.validate(entries)
     inventory = Inventory(view, now(), settings, is_of_files=not on_top)
     for entry in entries:
+        ref = Ref(entry.request.kind.name, *entry.request.key)
+        inventory.locations[ref] = entry.document.path, entry.document.place.line
         if refusal := next(_refusals(entry), None):
             inventory.omissions.append(refusal)
             _undo(entry, view, before)

@@ -13,6 +13,7 @@ from common.kube.objects import Obj
 from common.rbac.bindings import Grant, grant_of
 from common.rbac.roles import role_of, rules_of
 from common.rbac.rules import Permission, allows, covers
+from common.rbac.steps import lead_to_a_token
 from common.rbac.subjects import (
     Subject,
     account_username,
@@ -21,7 +22,6 @@ from common.rbac.subjects import (
     implied_groups,
     subjects_of,
 )
-from common.rbac.tokens import lead_to_a_token
 from common.text import enumerate_some
 
 _BIND_ANYTHING = Permission("bind", kinds.RBAC_GROUP, "clusterroles")

@@ -47,7 +47,7 @@ def read(
         name, before = STDIN if path is None else path.as_posix(), _outcomes(manifests)
         manifests.files += 1
         try:
-            text = _text_of(path)
+            text = text_of(path)
         except UnreadableError as error:
             manifests.unreadable.append(_note(name, error))
             continue
@@ -112,7 +112,7 @@ def _note(path: str, error: UnreadableError) -> Note:
     return Note(path, error.line, 1, invalid("", error.problem, error.fix))
 
 
-def _text_of(path: Path | None) -> str:
+def text_of(path: Path | None) -> str:
     try:
         if path is None:
             data = sys.stdin.buffer.read(LARGEST_FILE + 1)

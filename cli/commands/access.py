@@ -11,6 +11,8 @@ from cli.access_options import (
     AllNamespaces,
     Exclude,
     Filenames,
+    IamDetails,
+    Indirect,
     NoHeaders,
     namespace_option,
     output_option,
@@ -48,6 +50,8 @@ def access(
     everyone: Annotated[
         bool, typer.Option("--everyone", help="Also subjects whom only others have bound.")
     ] = False,
+    indirect: Indirect = False,
+    iam_details: IamDetails = None,
     files: Filenames = None,
     exclude: Exclude = None,
     output: Annotated[_Output, output_option()] = _Output.TABLE,
@@ -56,21 +60,30 @@ def access(
 ) -> None:
     """Show what a user, workload or consumer holds, through what, and until when."""
     from analysis.access import answer, by_subject
-    from cli.inputs import files_or_cluster
+    from analysis.paths import asking
+    from cli import inputs
     from cli.output import console
     from cli.output.graph import PICTURES
 
     if place and (subject or namespace):
         raise UsageError("--in lists everyone in one namespace, so it takes no SUBJECT and no -n")
+    if (indirect and not subject) or (iam_details and not indirect):
+        raise UsageError("--indirect needs a SUBJECT, and --iam-details needs --indirect")
     home = None if all_namespaces else namespace
     settings = Settings(consumer_scope=consumer_scope)
-    sources, _ = files_or_cluster(target, files, exclude, settings, place or home, namespace)
-    found = answer.ask(
-        sources,
-        partial(by_subject.entitlements_in, namespace=place)
-        if place
-        else partial(by_subject.entitlements_of, query=subject, namespace=home, everyone=everyone),
+    sources, client = inputs.files_or_cluster(
+        target, files, exclude, settings, place or home, namespace
     )
+    if place:
+        question = partial(by_subject.entitlements_in, namespace=place)
+    elif indirect and subject:
+        inputs.look_around(sources, client, iam_details)
+        question = partial(asking.within_reach, query=subject, namespace=home)
+    else:
+        question = partial(
+            by_subject.entitlements_of, query=subject, namespace=home, everyone=everyone
+        )
+    found = answer.ask(sources, question)
     if output in PICTURES:
         console.name_omissions(found.omissions)
         print(PICTURES[output](found.items))

@@ -31,7 +31,8 @@ def diff(
     target: options.Target,
     paths: Paths,
     base: Annotated[
-        list[Path] | None, base_option("Compare with these files in place of a cluster.")
+        list[Path] | None,
+        base_option("Compare with these files, or a snapshot, in place of a cluster."),
     ] = None,
     namespace: Annotated[
         str | None, namespace_option("For objects that name none. Default: the context's.")
@@ -45,19 +46,29 @@ def diff(
     consumer_scope: options.Scope = Settings.consumer_scope,
 ) -> None:
     """Show the access that applying files would add and remove."""
-    from analysis.access import listing, sources
+    from analysis.access import listing, snapshot, sources
     from analysis.access.changes import changes_in
     from analysis.files.read import read
     from cli.inputs import announced
     from cli.output import comment, console, rows, table
 
     settings, exclude = Settings(consumer_scope=consumer_scope), exclude or []
-    # Against a base, no files means that all were deleted.
-    manifests = read(paths, may_be_empty=bool(base) and Path("-") not in paths, exclude=exclude)
-    if base:
+    later, earlier = snapshot.named_by(paths, settings), snapshot.named_by(base or (), settings)
+    if later:
+        if not earlier:
+            raise UsageError("a snapshot is compared with an earlier one; name that with --base")
+        both = sources.Sources({"": [earlier, later]})
+    elif earlier:
+        both = sources.against_cluster(
+            earlier, read(paths, exclude=exclude), namespace or "default"
+        )
+    elif base:
+        # Against a base, no files means that all were deleted.
+        manifests = read(paths, may_be_empty=Path("-") not in paths, exclude=exclude)
         old = read(base, may_be_empty=True, exclude=exclude)
         both = announced(sources.against_files(old, manifests, settings, namespace or "default"))
     else:
+        manifests = read(paths, exclude=exclude)
         try:
             connection = target.connect()
             cluster = listing.from_cluster(connection.client, settings)

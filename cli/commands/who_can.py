@@ -1,5 +1,6 @@
 """`grantkeeper who-can`."""
 
+import re
 from enum import StrEnum
 from typing import Annotated
 
@@ -10,7 +11,10 @@ from cli.access_options import (
     AllNamespaces,
     Exclude,
     Filenames,
+    IamDetails,
+    Indirect,
     NoHeaders,
+    System,
     namespace_option,
     output_option,
 )
@@ -53,27 +57,51 @@ def who_can(
         str | None,
         typer.Option(metavar="NAME", help="Ask who reaches this IAM policy, by name or ARN."),
     ] = None,
+    aws: Annotated[
+        str | None,
+        typer.Option(metavar="ACTION", help="Ask who reaches an AWS action, as in s3:GetObject."),
+    ] = None,
+    arn: Annotated[
+        str | None, typer.Option("--resource", metavar="ARN", help="With --aws: on this resource.")
+    ] = None,
+    indirect: Indirect = False,
+    system: System = False,
+    iam_details: IamDetails = None,
     files: Filenames = None,
     exclude: Exclude = None,
     output: Annotated[_Output, output_option()] = _Output.TABLE,
     no_headers: NoHeaders = False,
 ) -> None:
     """Show everyone who has a right, and the chain that gives it to them."""
-    if (verb or resource or subresource) if iam_policy else not (verb and resource):
-        raise UsageError("give either VERB RESOURCE, as in `get secrets`, or --iam-policy NAME")
+    asked = [verb or resource or subresource, iam_policy, aws]
+    if sum(map(bool, asked)) != 1 or (asked[0] and not (verb and resource)):
+        raise UsageError(
+            "give either VERB RESOURCE, as in `get secrets`, or --iam-policy NAME, or --aws ACTION"
+        )
+    if arn and not (aws and arn.startswith("arn:")):
+        raise UsageError("--resource takes an ARN, and goes with --aws")
+    if aws and not re.fullmatch(r"[\w-]+:\w+", aws):
+        raise UsageError("--aws takes one action with no wildcard, as in s3:GetObject")
 
     from analysis.access import answer, by_permission, resources
-    from cli.inputs import files_or_cluster
+    from analysis.paths import asking
+    from cli import inputs
     from cli.output import console
 
     where = None if all_namespaces else namespace
-    sources, client = files_or_cluster(target, files, exclude, Settings(), where, namespace)
-    style: str = output
+    sources, client = inputs.files_or_cluster(target, files, exclude, Settings(), where, namespace)
+    # A plain question reads no Pods and no Secrets.
+    inputs.look_around(sources, client if indirect else None, iam_details)
+    depth, style = asking.Depth(indirect, system), str(output)
     if verb and resource:
         question = resources.resolve(client, verb, resource, subresource)
         console.warn(question.doubts)
-        found = answer.ask(sources, lambda each: by_permission.who_can(each, question, where))
+        found = answer.ask(sources, lambda each: asking.who_can(each, question, where, depth))
         style = "chain" if output is _Output.TABLE else output
+    elif aws:
+        found = answer.ask(
+            sources, lambda each: asking.who_can_in_aws(each, aws, arn, where, depth)
+        )
     else:
         policy = iam_policy or ""
         found = answer.ask(sources, lambda each: by_permission.who_reaches(each, policy, where))

@@ -8,7 +8,8 @@ from analysis.access.answer import Answer
 from analysis.access.changes import Change, Verdict
 from analysis.access.omissions import Omission
 from cli.output.table import Row
-from common.entitlements import TOKEN, Entitlement, Ref, State
+from common import catalog
+from common.entitlements import PATH, TOKEN, Entitlement, Ref, State
 from common.kube.objects import Obj
 from common.text import legible
 from common.times import format_time
@@ -17,7 +18,7 @@ _HEADER = ("Subject", "Access", "Where", "Via", "Until", "State")
 _CHANGE_HEADER = ("", "Subject", "Access", "Where", "Via", "Until")
 CSV_HEADER = (
     *("subject_kind", "subject_namespace", "subject_name", "system", "access_kind", "access_name"),
-    *("detail", "namespace", "via", "until", "state", "granted_by", "cluster"),
+    *("detail", "namespace", "via", "until", "state", "granted_by", "cluster", "conditions"),
 )
 CHANGE_CSV_HEADER = ("change", *CSV_HEADER, "until_before")
 _SIGNS: dict[Verdict, str] = {"added": "+", "removed": "-", "changed": "~"}
@@ -43,7 +44,7 @@ def _until(entitlement: Entitlement) -> str:
 def _row(entitlement: Entitlement, *, whole_chain: bool = False) -> list[str]:
     """The name of a binding that we generated says nothing that its resource does not."""
     steps = entitlement.chain if whole_chain else entitlement.via
-    if not whole_chain and (not steps or steps[-1].kind == "Group"):
+    if not whole_chain and (not steps or not catalog.kind_named(steps[-1].kind)):
         steps = entitlement.chain
     via = " > ".join(map(str, steps)) or "annotation"
     cells = [
@@ -74,21 +75,27 @@ def answer_as_table(items: Sequence[Entitlement], style: str) -> tuple[Row, list
         header = (*header, "Granted by")
         names = (", ".join(map(legible, each.granted_by)) or "-" for each in items)
         cells = [[*row, name] for row, name in zip(cells, names, strict=True)]
-    return _with_clusters(header, cells, items)
+    return _with_extras(header, cells, items)
 
 
 def changes_as_table(changes: Sequence[Change]) -> tuple[Row, list[Row]]:
     entitlements = [each.entitlement for each in changes]
-    return _with_clusters(_CHANGE_HEADER, [*map(_change_row, changes)], entitlements)
+    return _with_extras(_CHANGE_HEADER, [*map(_change_row, changes)], entitlements)
 
 
-def _with_clusters(
+def _with_extras(
     header: Row, cells: list[Row], items: Sequence[Entitlement]
 ) -> tuple[Row, list[Row]]:
-    if not any(each.cluster for each in items):
-        return header, cells
-    rows = zip(cells, items, strict=True)
-    return (*header, "Cluster"), [[*row, legible(each.cluster)] for row, each in rows]
+    """The columns that most answers leave empty."""
+    extras = {
+        "If": [" and ".join(each.conditions) for each in items],
+        "Cluster": [legible(each.cluster) for each in items],
+    }
+    for name, column in extras.items():
+        if any(column):
+            header = (*header, name)
+            cells = [[*row, cell or "-"] for row, cell in zip(cells, column, strict=True)]
+    return header, cells
 
 
 def csv_row(each: Entitlement) -> list[str]:
@@ -98,7 +105,7 @@ def csv_row(each: Entitlement) -> list[str]:
         *(each.access.kind, each.access.name, each.detail, each.namespace),
         " > ".join(map(str, each.chain)),
         format_time(each.until) if each.until else "",
-        *(each.state, ", ".join(each.granted_by), each.cluster),
+        *(each.state, ", ".join(each.granted_by), each.cluster, "; ".join(each.conditions)),
     ]
 
 
@@ -122,40 +129,51 @@ def summary(changes: Sequence[Change], omissions: Sequence[Omission]) -> str:
 
 
 def answer_as_json(answer: Answer) -> str:
-    return _as_json({"items": [*map(_entitlement, answer.items)]}, answer.omissions)
+    return _as_json({"items": [*map(as_item, answer.items)]}, answer.omissions)
 
 
 def changes_as_json(changes: Sequence[Change], omissions: Sequence[Omission]) -> str:
-    grouped: dict[str, list[Obj]] = {verdict: [] for verdict in _SIGNS}
+    return _as_json(grouped(changes), omissions)
+
+
+def grouped(changes: Sequence[Change]) -> Obj:
+    """Paths stand apart, so that the three lists hold only what is granted."""
+    granted: dict[str, list[Obj]] = {verdict: [] for verdict in _SIGNS}
+    paths: dict[str, list[Obj]] = {"added": [], "removed": []}
     for change in changes:
-        before = {"before": _entitlement(change.before)} if change.before else {}
-        grouped[change.verdict].append(_entitlement(change.entitlement) | before)
-    return _as_json(grouped, omissions)
+        before = {"before": as_item(change.before)} if change.before else {}
+        lists = paths if change.entitlement.access.kind == PATH else granted
+        lists[change.verdict].append(as_item(change.entitlement) | before)
+    return {**granted, "pathsOpened": paths["added"], "pathsClosed": paths["removed"]}
+
+
+def passed_over(omissions: Sequence[Omission]) -> list[Obj]:
+    return [{"what": each.what, "why": each.why} for each in omissions]
 
 
 def _as_json(answer: Obj, omissions: Sequence[Omission]) -> str:
-    passed_over = [{"what": each.what, "why": each.why} for each in omissions]
-    return json.dumps(answer | {"passedOver": passed_over}, indent=2)
+    return json.dumps(answer | {"passedOver": passed_over(omissions)}, indent=2)
 
 
 def _system(entitlement: Entitlement) -> str:
     return "aws" if entitlement.in_aws else "kubernetes"
 
 
-def _entitlement(entitlement: Entitlement) -> Obj:
+def as_item(entitlement: Entitlement) -> Obj:
     return {
-        "subject": _ref(entitlement.subject),
+        "subject": as_object(entitlement.subject),
         "system": _system(entitlement),
-        "access": _ref(entitlement.access),
+        "access": as_object(entitlement.access),
         "detail": entitlement.detail or None,
         "namespace": entitlement.namespace or None,
-        "via": [_ref(step) for step in entitlement.chain],
+        "via": [as_object(step) for step in entitlement.chain],
         "until": format_time(entitlement.until) if entitlement.until else None,
         "state": entitlement.state,
+        "conditions": list(entitlement.conditions),
         "grantedBy": list(entitlement.granted_by),
         "cluster": entitlement.cluster or None,
     }
 
 
-def _ref(ref: Ref) -> Obj:
+def as_object(ref: Ref) -> Obj:
     return {key: value for key, value in ref._asdict().items() if value}

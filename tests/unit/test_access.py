@@ -125,6 +125,7 @@ def test_json_has_the_whole_chain(access):
         "state": "active",
         "grantedBy": [],
         "cluster": None,
+        "conditions": [],
     }
 
 

@@ -10,7 +10,7 @@ from common.kube.objects import new_object
 from common.kube.view import Snapshot
 from common.rbac.bindings import Grant, binding, user_subject
 from common.rbac.rules import Permission
-from common.rbac.tokens import ways_to_act_as
+from common.rbac.steps import ways_to_a_token
 from tests.support.rules import NOW
 from tests.support.zelda import zuser
 
@@ -35,7 +35,7 @@ def warnings_for(permission):
 @pytest.mark.parametrize(
     "permission",
     [
-        *(way.permission for way in ways_to_act_as("ci")),
+        *(each for step in ways_to_a_token() for each in step.needs[0].permissions),
         Permission("patch", "apps", "deployments", "web"),
     ],
     ids=str,

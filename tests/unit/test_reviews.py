@@ -191,7 +191,7 @@ def test_a_refused_edit_leaves_the_object_as_it_was():
 
 
 def test_a_changed_role_ref_is_shown_and_explained():
-    result = diff({"a.yaml": [bound("view")]}, {"a.yaml": [bound("edit")]})
+    result = diff({"a.yaml": [bound("view", "pay")]}, {"a.yaml": [bound("edit", "pay")]})
     assert [row[0] for row in cells(result)] == ["+", "-"]
     assert "roleRef changes" in result.stderr
 
@@ -224,7 +224,7 @@ def test_a_comment_puts_the_strongest_first_folds_namespaces_and_says_what_it_cu
     ]
     everything = [
         *readers,
-        user("zoe", clusterRoles=["cluster-admin"]),
+        user("zoe", clusterRoles=["cluster-admin"], username="zoe", serviceAccount=False),
         user("yan", roles=[{"name": "edit"}]),
     ]
     lines = diff({}, {"a.yaml": everything}, "-o", "markdown").stdout.splitlines()

@@ -39,6 +39,7 @@ def _grants(declared: Declaration[ZUserSpec]) -> Iterator[Entitlement]:
             detail=f"for {format_duration(life)}" if life else "none",
             via=(declared.ref,),
             until=until,
+            secret=grants.token_secret_name(user.key.name) if life else "",
         )
 
 

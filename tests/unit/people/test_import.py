@@ -30,7 +30,8 @@ def imported(tmp_path, monkeypatch):
         assert run("check", "out.yaml").ok
         if whole:
             changes = run("diff", "out.yaml", "--base", "in.yaml", "-o", "json").json()
-            assert changes == {"added": [], "removed": [], "changed": [], "passedOver": []}
+            assert changes.keys() >= {"added", "removed", "changed", "passedOver"}
+            assert not any(changes.values())
         return result
 
     return imported

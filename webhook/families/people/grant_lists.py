@@ -9,6 +9,8 @@ from common.families.people.models import Grants, RoleGrant
 from common.findings import Finding, warning
 from common.kube import kinds
 from common.kube.view import View
+from common.rbac.roles import rules_of
+from common.rbac.steps import way_to_any_right
 from common.text import enumerate_some, quote
 from common.times import parse_time
 from webhook.warnings import warn_about_duplicates, warn_if_missing
@@ -32,6 +34,7 @@ def warn_about_grants(spec: Grants, home: str, view: View) -> Iterator[Finding]:
         if names.PATH_SEGMENT.allows(name):
             field = f"spec.clusterRoles[{position}]"
             yield from warn_if_missing(view, field, kinds.CLUSTER_ROLE, "", name)
+            yield from _warn_if_admin_in_effect(field, name, view)
 
 
 def warn_if_past(field: str, expires_at: str | None, now: datetime) -> Iterator[Finding]:
@@ -49,6 +52,17 @@ def cluster_admin_field(spec: Grants) -> str | None:
         if (role.kind, role.name) == ("ClusterRole", "cluster-admin"):
             return f"spec.roles[{position}].name"
     return None
+
+
+def _warn_if_admin_in_effect(field: str, name: str, view: View) -> Iterator[Finding]:
+    role = view.get(kinds.CLUSTER_ROLE, "", name) if name != "cluster-admin" else None
+    if role and (rights := way_to_any_right(rules_of(role, view))):
+        yield warning(
+            field,
+            f"{quote(name)} leads to cluster-admin, as it may {' and '.join(map(str, rights))}",
+            "give it only to administrators",
+            code="leads-to-admin",
+        )
 
 
 def _meaning(role: RoleGrant, home: str) -> object:

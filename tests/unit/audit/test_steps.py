@@ -1,0 +1,233 @@
+"""Each step of the table on files: who gets to delete the vault's ConfigMaps, and who just not."""
+
+import pytest
+
+from analysis.paths.rights import STEPS
+from common.kube import kinds
+from common.kube.objects import new_object
+from tests.support.admission_cases import group, user
+from tests.support.files import run, write
+from tests.support.paths import account, bound, given, namespace, pod, role, token_secret
+
+CSRS = "certificatesigningrequests{}.certificates.k8s.io"
+APPROVE = f"create {CSRS.format('')}; update {CSRS.format('/approval')}"
+SIGNER = "approve signers.certificates.k8s.io kubernetes.io/"
+HOOKS = "{}webhookconfigurations.admissionregistration.k8s.io"
+OPEN = [{"name": "opener", "namespaces": ["vault"]}]
+
+CLUSTER = [
+    *map(namespace, ("vault", "app", "other", "people", "argocd", "flux-system", "kube-system")),
+    namespace("open", None),
+    role("opener", "delete configmaps"),
+    role("opener", "delete configmaps", namespace="vault"),
+    *(account("app/key"), pod("app/web", "key"), token_secret("app/key", "key")),
+    *(
+        bound(f"holder-{number}", who, "opener", "vault")
+        for number, who in enumerate(
+            (
+                *("app/key", "keeper", "@keepers", "argocd/argocd-application-controller"),
+                *("flux-system/kustomize-controller", "flux-system/helm-controller"),
+            )
+        )
+    ),
+    group("openers", "people", roles=OPEN),
+    user("opener", "people", roles=OPEN, serviceAccount=False, username="someone"),
+    *(
+        user(
+            name,
+            "people",
+            username=name,
+            serviceAccount=False,
+            roles=[{"name": "opener", "namespaceSelector": {"matchLabels": {"open": "yes"}}}],
+        )
+        for name in ("selected", "selected-miss")
+    ),
+    new_object(kinds.CONFIG_MAP, "kube-system", "aws-auth"),
+]
+
+# By step: the rights that get there, and rights that come close.
+CASES = {
+    "everything": ({"app": "* *.*"}, {"app": "* *.apps.example.com"}),
+    "workload": ({"app": "patch cronjobs.batch"}, {"other": "patch cronjobs.batch"}),
+    "privileged-pod": ({"open": "create pods"}, {"open": "create pods web"}),
+    "token": (
+        {"app": "create serviceaccounts/token key"},
+        {"app": "create serviceaccounts/token default"},
+    ),
+    "exec": ({"app": "get pods/exec"}, {"app": "get pods/log"}),
+    "read-secrets": ({"app": "watch secrets"}, {"app": "get secrets password"}),
+    "token-secret": ({"argocd": "create,get secrets"}, {"argocd": "create secrets"}),
+    "impersonate-account": (
+        {"app": "impersonate serviceaccounts"},
+        {"other": "impersonate serviceaccounts"},
+    ),
+    "impersonate-user": ({"": "impersonate users keeper"}, {"app": "impersonate users keeper"}),
+    "impersonate-group": (
+        {"": "impersonate groups keepers; impersonate users nobody"},
+        {"": "impersonate groups keepers"},
+    ),
+    "bind-cluster-wide": (
+        {"": "bind clusterroles.rbac opener; create clusterrolebindings.rbac"},
+        {"": "bind clusterroles.rbac view; create clusterrolebindings.rbac"},
+    ),
+    "bind-cluster-role": (
+        {"": "bind clusterroles.rbac opener", "vault": "create rolebindings.rbac"},
+        {"": "bind clusterroles.rbac opener", "other": "create rolebindings.rbac"},
+    ),
+    "bind-role": (
+        {"vault": "bind roles.rbac; create rolebindings.rbac"},
+        {"vault": "create rolebindings.rbac"},
+    ),
+    "escalate-cluster-role": (
+        {"": "escalate,patch clusterroles.rbac"},
+        {"": "escalate,patch clusterroles.rbac opener"},
+    ),
+    "escalate-role": ({"vault": "escalate,update roles.rbac"}, {"vault": "update roles.rbac"}),
+    "aggregate": ({"": "escalate,create clusterroles.rbac"}, {"": "create clusterroles.rbac"}),
+    "certificate": (
+        {"": f"{APPROVE}; {SIGNER}kube-apiserver-client"},
+        {"": f"{APPROVE}; {SIGNER}kubelet-serving"},
+    ),
+    "node-proxy": ({"": "get nodes/proxy"}, {"app": "get nodes/proxy"}),
+    "host-volume": ({"": "create persistentvolumes"}, {"": "create persistentvolumeclaims"}),
+    "relabel-pod-security": (
+        {"other": "patch namespaces; create pods"},
+        {"other": "patch namespaces app; create pods"},
+    ),
+    "relabel-selected": ({"vault": "patch namespaces"}, {"other": "patch namespaces"}),
+    "mutating-admission": (
+        {"": f"create {HOOKS.format('mutating')}"},
+        {"": f"get {HOOKS.format('mutating')}"},
+    ),
+    "validating-admission": (
+        {"": f"create {HOOKS.format('validating')}"},
+        {"app": f"create {HOOKS.format('validating')}"},
+    ),
+    "aws-auth": ({"kube-system": "patch configmaps"}, {"kube-system": "patch configmaps coredns"}),
+    "argo-cd": (
+        {"argocd": "create applications.argoproj.io"},
+        {"argocd": "get applications.argoproj.io"},
+    ),
+    "flux-kustomization": (
+        {"other": "create kustomizations.kustomize.toolkit.fluxcd.io"},
+        {"other": "create kustomizations.example.com"},
+    ),
+    "flux-helm-release": (
+        {"other": "patch helmreleases.helm.toolkit.fluxcd.io"},
+        {"other": "list helmreleases.helm.toolkit.fluxcd.io"},
+    ),
+    "join-zgroup": (
+        {"people": "bind,patch zgroups.zelda.io openers"},
+        {"people": "patch zgroups.zelda.io openers"},
+    ),
+    "enrol-oneself": (
+        {"people": "bind zgroups.zelda.io openers; create,bind zusers.zelda.io"},
+        {"people": "bind zgroups.zelda.io openers; create zusers.zelda.io"},
+    ),
+    "enrol-a-bot": (
+        {"people": "bind zgroups.zelda.io openers; create zusers.zelda.io; get secrets"},
+        {"people": "create zusers.zelda.io; get secrets"},
+    ),
+    "take-zuser": (
+        {"people": "bind,patch zusers.zelda.io opener"},
+        {"people": "patch zusers.zelda.io opener"},
+    ),
+    "remove-the-guard": (
+        {"": f"delete {HOOKS.format('validating')} grantkeeper", "other": "create zusers.zelda.io"},
+        {"": f"delete {HOOKS.format('validating')} another", "other": "create zusers.zelda.io"},
+    ),
+}
+CERTAIN = {
+    *("everything", "workload", "token", "exec", "read-secrets", "token-secret", "aggregate"),
+    *("impersonate-account", "impersonate-user", "impersonate-group", "node-proxy", "aws-auth"),
+    *("bind-cluster-wide", "bind-cluster-role", "bind-role", "escalate-cluster-role"),
+    *("relabel-selected", "join-zgroup", "enrol-oneself", "enrol-a-bot", "take-zuser"),
+}
+
+
+def name_for(step):
+    return "selected" if step == "relabel-selected" else step
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    """A user for each step and for each near miss. None can gain from being another."""
+    objects = [*CLUSTER]
+    for step, (rights, close) in CASES.items():
+        objects += [*given(name_for(step), rights), *given(f"{name_for(step)}-miss", close)]
+    objects += [
+        bound(f"{each}-views", each, "view", "vault") for each in ("aggregate", "aggregate-miss")
+    ]
+    return write(tmp_path_factory.mktemp("steps") / "cluster.yaml", *objects)
+
+
+@pytest.fixture(scope="module")
+def answer(files):
+    result = run(
+        "who-can", "delete", "configmaps", "-n", "vault", "-f", files, "--indirect", "-ojson"
+    )
+    assert result.ok, result.stderr
+    return {each["subject"]["name"]: each for each in result.json()["items"]}
+
+
+def test_every_step_has_a_case():
+    assert set(CASES) == {step.name for step in STEPS}
+
+
+@pytest.mark.parametrize("step", CASES)
+def test_a_step_gets_there_and_a_near_miss_does_not(answer, step):
+    found = answer[name_for(step)]
+    assert found["state"] == "indirect"
+    assert bool(found["conditions"]) != (step in CERTAIN)
+    assert f"{name_for(step)}-miss" not in answer
+
+
+def test_without_the_flag_one_line_counts_those_who_get_there(files):
+    result = run("who-can", "delete", "configmaps", "-n", "vault", "-f", files)
+    assert "app/key" in result.stdout
+    assert "User workload" not in result.stdout
+    (line,) = [each for each in result.stderr.splitlines() if "indirectly" in each]
+    assert "add --indirect" in line
+
+
+def test_access_lists_what_a_subject_can_come_to_hold(files):
+    result = run("access", "user/token", "-f", files, "--indirect", "-ojson")
+    gained = [each for each in result.json()["items"] if each["state"] == "indirect"]
+    assert [(each["access"]["name"], each["namespace"]) for each in gained] == [("opener", "vault")]
+
+
+def test_a_right_of_all_accounts_of_a_namespace_is_reached_through_any(tmp_path):
+    objects = [
+        *(namespace("app"), namespace("other"), role("opener", "delete configmaps")),
+        bound("all", "@system:serviceaccounts:app", "opener", "vault"),
+        *given("inside", {"app": "create pods"}),
+        *given("outside", {"other": "create pods"}),
+    ]
+    path = write(tmp_path / "cluster.yaml", *objects)
+    result = run("who-can", "delete", "configmaps", "-n", "vault", "-f", path, "--indirect")
+    assert "User inside" in result.stdout
+    assert "outside" not in result.stdout
+
+
+def test_diff_shows_the_paths_to_cluster_admin_that_open_and_close(tmp_path):
+    closed = [namespace("ci"), bound("deployer", "ci/deployer", "cluster-admin")]
+    before = write(tmp_path / "before.yaml", *closed)
+    after = write(tmp_path / "after.yaml", *closed, bound("devs", "@devs", "edit", "ci"))
+    opened = run("diff", after, "--base", before, "-ojson").json()
+    assert [each["subject"]["name"] for each in opened["pathsOpened"]] == ["devs"]
+    assert opened["pathsClosed"] == []
+    back = run("diff", before, "--base", after, "-ojson").json()
+    assert [each["subject"]["name"] for each in back["pathsClosed"]] == ["devs"]
+    assert "cluster-admin" in run("diff", after, "--base", before, "-omarkdown").stdout
+
+
+def test_a_role_that_leads_to_cluster_admin_is_warned_of_at_apply(tmp_path):
+    objects = [
+        role("support", "impersonate users"),
+        role("narrow", "impersonate users someone"),
+        group(clusterRoles=["narrow", "support"]),
+    ]
+    said = run("check", write(tmp_path / "group.yaml", *objects)).stdout
+    (line,) = [each for each in said.splitlines() if "[leads-to-admin]" in each]
+    assert "spec.clusterRoles[1]" in line
+    assert "impersonate users" in line
