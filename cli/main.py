@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from cli.commands.access import access
+from cli.commands.audit import audit, snapshot
 from cli.commands.check import check
 from cli.commands.demo import demo
 from cli.commands.diff import diff
@@ -32,6 +33,8 @@ app = typer.Typer(
 )
 
 for _command in (
+    audit,
+    snapshot,
     check,
     access,
     who_can,

@@ -74,18 +74,26 @@ def as_sarif(report: Report) -> str:
     return json.dumps({"version": "2.1.0", "runs": [run]}, indent=2)
 
 
+def sarif_uri(path: str) -> str:
+    return (
+        Path(path).as_uri() if Path(path).is_absolute() else quote(path, errors="surrogateescape")
+    )
+
+
+def sarif_message(text: str) -> Obj:
+    """A viewer would make a link of [text](target)."""
+    return {"text": text.replace("](", "\\](")}
+
+
 def _sarif_result(note: Note) -> Obj:
-    path = Path(note.path)
-    uri = path.as_uri() if path.is_absolute() else quote(note.path, errors="surrogateescape")
     location = {
-        "artifactLocation": {"uri": uri},
+        "artifactLocation": {"uri": sarif_uri(note.path)},
         "region": {"startLine": note.line, "startColumn": note.column},
     }
     return {
         "ruleId": _rule(note),
         "level": _level(note),
-        # A viewer would make a link of [text](target).
-        "message": {"text": note.text.replace("](", "\\](")},
+        "message": sarif_message(note.text),
         "locations": [{"physicalLocation": location}],
     }
 

@@ -1,0 +1,1 @@
+"""Findings for an auditor, drawn from the graph of paths."""

@@ -1,0 +1,81 @@
+"""`grantkeeper audit` and `grantkeeper snapshot`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from cli import options
+from cli.access_options import Exclude, Filenames, IamDetails, NoHeaders, System, output_option
+from common.settings import Settings
+
+
+@options.with_flags_of(options.Target)
+def audit(
+    target: options.Target,
+    files: Filenames = None,
+    exclude: Exclude = None,
+    iam_details: IamDetails = None,
+    exceptions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Findings that are accepted for a time.")
+    ] = None,
+    since: Annotated[
+        Path | None, typer.Option(metavar="SNAPSHOT", help="Add what was gained and lost since.")
+    ] = None,
+    audit_log: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH",
+            help="Add what was never used in this log: a file, a folder or -. Repeatable.",
+            allow_dash=True,
+        ),
+    ] = None,
+    system: System = False,
+    fail_on: Annotated[
+        Literal["info", "low", "medium", "high", "critical"] | None,
+        typer.Option(help="Exit 1 for a finding of this severity or worse.", case_sensitive=False),
+    ] = None,
+    output: Annotated[Literal["table", "json", "csv", "sarif", "html"], output_option()] = "table",
+    no_headers: NoHeaders = False,
+) -> None:
+    """Find who can get further than they should, worst first. Nothing need be installed."""
+    from analysis.access import snapshot
+    from analysis.audit import exceptions as accepting
+    from analysis.audit import log, report
+    from analysis.audit.finding import Severity
+    from cli import inputs
+    from cli.output import console
+    from cli.output.audit import show
+
+    accepted = accepting.read(exceptions) if exceptions else ()
+    earlier = snapshot.read(since, Settings()) if since else None
+    sources, client = inputs.files_or_cluster(target, files, exclude, Settings())
+    inputs.look_around(sources, client, iam_details)
+    found = report.audit(
+        sources,
+        with_system=system,
+        accepted=accepted,
+        since=earlier,
+        log=log.Log(log.files_in(audit_log)) if audit_log else None,
+    )
+    found.name = found.name or ", ".join(map(str, files or ()))
+    console.name_omissions(found.omissions)
+    show(found, output, headers=not no_headers)
+    console.fail_for_faults(found.omissions)
+    if fail_on and any(each.severity >= Severity[fail_on.upper()] for each in found.findings):
+        raise typer.Exit(1)
+
+
+@options.with_flags_of(options.Target)
+def snapshot(target: options.Target) -> None:
+    """Print all that access, who-can, diff and audit read, as one file for their -f."""
+    from analysis.access.snapshot import render
+    from analysis.paths.questions import blind_spots
+    from cli import inputs
+    from cli.output import console
+
+    sources, client = inputs.files_or_cluster(target, None, None, Settings())
+    inputs.look_around(sources, client, None)
+    ((inventory,),) = sources.clusters.values()
+    console.name_omissions([*blind_spots(inventory)])
+    print(render(inventory))

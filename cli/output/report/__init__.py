@@ -1,0 +1,63 @@
+"""An audit as one HTML file that needs no network. The page builds itself from the data in it."""
+
+import base64
+import hashlib
+import json
+from collections import defaultdict
+from importlib.resources import files
+from itertools import count
+from string import Template
+
+from analysis.audit.report import Report
+from cli.output import audit_json, rows
+from common.kube.objects import Obj
+from common.text import printable
+from common.times import format_time
+
+_SCRIPTS = ("dom.js", "table.js", "findings.js", "access.js", "history.js", "router.js")
+
+
+def as_html(report: Report) -> str:
+    folder = files(__name__)
+    style = folder.joinpath("style.css").read_text("utf-8")
+    script = "".join(folder.joinpath(each).read_text("utf-8") for each in _SCRIPTS)
+    data = _as_text(audit_json.as_json(report) | _holdings(report))
+    return Template(folder.joinpath("page.html").read_text("utf-8")).substitute(
+        style=style,
+        script=script,
+        style_hash=_hash(style),
+        script_hash=_hash(script),
+        # With no "<" in it, nothing in the data can end its element.
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+    )
+
+
+def _holdings(report: Report) -> Obj:
+    """Rows of positions in `texts`, as a large cluster repeats the same few names."""
+    texts: dict[str, int] = defaultdict(count().__next__)
+    held = []
+    for each, power in report.held:
+        place = rows.where(each)
+        cells = (
+            str(each.subject),
+            rows.access_of(each),
+            f"{each.cluster}: {place}" if each.cluster else place,
+            " > ".join(map(str, each.via or each.chain)),
+            format_time(each.until) if each.until else "",
+            each.state.value,
+        )
+        held.append([*(texts[cell] for cell in cells), power])
+    return {"held": held, "texts": list(texts)}
+
+
+def _as_text(value: object) -> object:
+    """Control and direction characters are spelled out, as they are in a terminal."""
+    if isinstance(value, dict):
+        return {key: _as_text(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_as_text, value)]
+    return printable(value) if isinstance(value, str) else value
+
+
+def _hash(source: str) -> str:
+    return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

@@ -1,0 +1,43 @@
+// The address names the page, so that every view can be linked to and reloaded.
+
+const PAGES = [
+  { name: "overview", title: "Overview", draw: overviewPage },
+  { name: "findings", title: "Findings", draw: findingsPage },
+  { name: "subjects", title: "Subjects", draw: subjectsPage },
+  { name: "namespaces", title: "Namespaces", draw: namespacesPage },
+  { name: "matrix", title: "Matrix", draw: matrixPage },
+  data.since && { name: "changes", title: "Changes", draw: changesPage },
+  data.requests.length && { name: "requests", title: "Requests", draw: requestsPage },
+  data.usage && { name: "unused", title: "Unused", draw: unusedPage },
+  { name: "finding", under: "findings", draw: findingPage },
+  { name: "subject", under: "subjects", draw: subjectPage },
+  { name: "namespace", under: "namespaces", draw: namespacePage },
+].filter(Boolean);
+const main = document.querySelector("main");
+
+function route() {
+  const name = location.hash.slice(1).split("?")[0];
+  const page = PAGES.find((each) => each.name === name) ?? PAGES[0];
+  const tab = (each) => {
+    const current = each.name === (page.under ?? page.name) && "page";
+    return el("a", { href: `#${each.name}`, "aria-current": current }, each.title);
+  };
+  document.querySelector("nav").replaceChildren(...PAGES.filter((each) => each.title).map(tab));
+  main.replaceChildren(el("div", null, page.draw(currentQuery())));
+  document.title = `${main.querySelector("h1").textContent} - access audit of ${data.cluster}`;
+}
+
+document.getElementById("about").textContent = `${data.cluster} at ${data.time}`;
+addEventListener("hashchange", () => {
+  route();
+  main.focus({ preventScroll: true });
+  scrollTo(0, 0);
+});
+addEventListener("keydown", (event) => {
+  const search = main.querySelector("input[type=search]");
+  if (event.key === "/" && search && event.target !== search) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+route();

@@ -1,0 +1,163 @@
+"""`audit` on files: what it finds, how it prints it, and what can be accepted."""
+
+import csv
+import io
+from pathlib import Path
+
+import pytest
+
+from tests.support.command import assert_one_line_error
+from tests.support.files import run, write
+from tests.support.paths import bound, given, namespace, pod, role
+
+EXAMPLE = Path(__file__).parents[3] / "examples/audit"
+CI = [namespace("ci"), bound("deployer", "ci/deployer", "cluster-admin")]
+
+
+@pytest.fixture
+def audit(tmp_path):
+    return lambda objects, *flags: run("audit", "-f", write(tmp_path / "a.yaml", *objects), *flags)
+
+
+def findings(result):
+    assert result.ok, result.stderr
+    return result.json()["findings"]
+
+
+def test_the_example_has_the_faults_that_were_put_there_worst_first():
+    found = findings(run("audit", "-f", EXAMPLE, "-ojson"))
+    assert [(each["severity"], each["rule"]) for each in found] == [
+        ("high", "path-to-admin"),
+        ("high", "path-to-aws-admin"),
+        ("high", "path-to-admin"),
+        ("high", "path-to-node"),
+        ("medium", "leaves-namespace"),
+        ("medium", "cluster-admin"),
+        ("medium", "public"),
+        ("medium", "lasting-token"),
+        ("low", "standing-access"),
+    ]
+
+
+def test_many_paths_with_one_cause_are_one_finding_that_names_the_widest_entrance(audit):
+    team = bound("team", "first", "edit", "ci")
+    team["subjects"] += [{"kind": "User", "name": f"user-{each}"} for each in range(20)]
+    (found,) = findings(audit([*CI, team, bound("one", "lone", "edit", "ci")], "-ojson"))
+    assert found["cause"]["name"] == "deployer"
+    assert len(found["subjects"]) == 23
+    assert "remove RoleBinding ci/team, which is on 21 of the 22 paths" in found["fix"]
+
+
+def test_an_id_stays_while_those_concerned_change(audit):
+    ids = [
+        findings(audit([*CI, bound("team", who, "edit", "ci")], "-ojson"))[0]["id"]
+        for who in ("@one", "@another")
+    ]
+    assert ids[0] == ids[1]
+
+
+def test_our_controller_is_listed_and_only_a_path_to_it_is_high(audit):
+    ours = [
+        namespace("grantkeeper-system"),
+        *given(
+            "grantkeeper-system/grantkeeper-controller",
+            {"": "bind clusterroles.rbac; create clusterrolebindings.rbac"},
+        ),
+    ]
+    assert [each["severity"] for each in findings(audit(ours, "-ojson"))] == ["info"]
+    way_in = bound("devs", "@devs", "edit", "grantkeeper-system")
+    worst = findings(audit([*ours, way_in], "-ojson"))[0]
+    assert (worst["severity"], worst["cause"]["name"]) == ("high", "devs")
+
+
+@pytest.mark.parametrize(
+    ("who", "held", "severity"),
+    [
+        ("@system:unauthenticated", "view", "high"),
+        ("system:anonymous", "edit", "critical"),
+        ("@system:authenticated", "view", "medium"),
+        ("@system:serviceaccounts", "cluster-admin", "critical"),
+        ("@system:unauthenticated", "system:service-account-issuer-discovery", "info"),
+    ],
+)
+def test_a_grant_to_everyone_is_rated_by_what_it_gives(audit, who, held, severity):
+    assert findings(audit([bound("open", who, held)], "-ojson"))[0]["severity"] == severity
+
+
+def test_leaving_a_namespace_is_no_finding_for_one_who_holds_the_gain_already(audit):
+    objects = [
+        *(namespace("a"), namespace("b"), pod("a/web", "web")),
+        bound("across", "a/web", "edit", "b"),
+        bound("devs", "@devs", "edit", "a"),
+    ]
+    assert [each["rule"] for each in findings(audit(objects, "-ojson"))] == ["leaves-namespace"]
+    assert findings(audit([*objects, bound("devs", "@devs", "edit", "b")], "-ojson")) == []
+
+
+def test_a_role_that_is_out_of_sight_is_named_and_the_answer_is_not_plain_nothing(audit):
+    result = audit([bound("operator", "ops/operator", "made-by-helm")])
+    assert "made-by-helm" in result.stderr
+    assert "outside what was passed over" in result.stdout
+
+
+@pytest.mark.parametrize(("level", "code"), [("critical", 0), ("high", 1), ("LOW", 1)])
+def test_findings_fail_the_run_only_from_the_severity_that_is_named(level, code):
+    assert run("audit", "-f", EXAMPLE, "--fail-on", level).code == code
+
+
+def test_an_exception_accepts_until_its_end_and_an_idle_one_is_reported(audit, tmp_path):
+    objects = [*CI, bound("team", "@team", "edit", "ci")]
+    (found,) = findings(audit(objects, "-ojson"))
+
+    def accepting(until):
+        entries = [
+            {"id": each, "reason": "Known", "until": until} for each in (found["id"], "gone")
+        ]
+        path = write(tmp_path / "exceptions.yaml", {"exceptions": entries})
+        return audit(objects, "--exceptions", path, "--fail-on=high", "-ojson")
+
+    holding, ended = accepting("2999-01-01"), accepting("2020-01-01")
+    assert holding.code == 0
+    assert [each["reason"] for each in holding.json()["accepted"]] == ["Known"]
+    assert "gone matches no finding" in holding.stderr
+    assert ended.code == 1
+    assert "ended on 2020-01-01" in ended.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("exceptions: [{id: a, until: 2999-01-01}]", "reason"),
+        ("exceptions: [{id: a, reason: b}]", "until"),
+        ("exceptions: [{id: a, reason: b, until: soon}]", "is not a day"),
+        ("- {id: a, reason: b, until: 2999-01-01}", "under `exceptions`"),
+        ("exceptions: [", "exceptions.yaml:"),
+    ],
+)
+def test_a_bad_file_of_exceptions_is_explained(audit, tmp_path, text, cause):
+    path = write(tmp_path / "exceptions.yaml", text)
+    assert_one_line_error(audit(CI, "--exceptions", path), cause)
+
+
+def test_names_stay_text_in_a_terminal_and_in_a_spreadsheet(audit):
+    objects = [role("=cmd", "* *.*"), bound("=1+1", "\x1b[2J@x", "=cmd")]
+    assert "\x1b" not in audit(objects).stdout
+    rows = list(csv.reader(io.StringIO(audit(objects, "-ocsv").stdout)))
+    assert len(rows) == 2
+    assert not [cell for cell in rows[1] if cell.startswith(("=", "@"))]
+
+
+def test_sarif_points_at_the_object_to_change():
+    (log,) = run("audit", "-f", EXAMPLE, "-osarif").json()["runs"]
+    place = log["results"][0]["locations"][0]["physicalLocation"]
+    lines = (EXAMPLE / Path(place["artifactLocation"]["uri"]).name).read_text().splitlines()
+    start = place["region"]["startLine"] - 1
+    assert "ci-deployer" in "".join(lines[start : start + 3])
+    rules = {each["id"] for each in log["tool"]["driver"]["rules"]}
+    assert {each["ruleId"] for each in log["results"]} <= rules
+
+
+def test_a_cut_snapshot_is_refused_by_name(tmp_path):
+    path = tmp_path / "old.json"
+    path.write_text('{"apiVersion": "snapshot.grantkeeper.dev/v1", "objects": [')
+    assert_one_line_error(run("audit", "-f", path), "old.json is not a whole snapshot")

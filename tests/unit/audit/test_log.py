@@ -1,0 +1,107 @@
+"""Audit logs in the forms in which people have them."""
+
+import gzip
+import json
+
+import pytest
+
+from tests.support.command import assert_one_line_error
+from tests.support.files import run, write
+from tests.support.paths import bound, given
+
+
+def event(user, verb, resource, namespace="pay", groups=(), **more):
+    return {
+        "kind": "Event",
+        "verb": verb,
+        "user": {"username": user, "groups": list(groups)},
+        "objectRef": {"resource": resource, "namespace": namespace},
+        "requestReceivedTimestamp": "2030-01-02T03:04:05.000000Z",
+    } | more
+
+
+def lines(*events):
+    return "".join(f"{json.dumps(each)}\n" for each in events).encode()
+
+
+CLUSTER = [
+    bound("reader", "reader", "admin", "pay"),
+    bound("idle", "idle", "edit", "pay"),
+    bound("team", "@team", "view", "pay"),
+]
+EVENTS = [event("reader", "list", "pods", groups=["team"]), event("other", "create", "pods")]
+
+
+@pytest.fixture
+def usage(tmp_path):
+    def usage(content, cluster=CLUSTER):
+        (tmp_path / "log").write_bytes(content)
+        path = write(tmp_path / "cluster.yaml", *cluster)
+        result = run("audit", "-f", path, "--audit-log", tmp_path / "log", "-ojson")
+        assert result.ok, result.stderr
+        return result.json()["usage"]
+
+    return usage
+
+
+def advice(found):
+    return {each["subject"]["name"]: (each["used"], each["role"]) for each in found["items"]}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lines(*EVENTS),
+        gzip.compress(lines(*EVENTS)),
+        lines(*({"timestamp": 1, "message": json.dumps(each)} for each in EVENTS)),
+        b"".join(b"2030-01-02T03:04:05.000Z " + lines(each) for each in EVENTS),
+        b"\xef\xbb\xbf" + lines(*EVENTS).replace(b"\n", b"\r\n\r\n"),
+    ],
+    ids=["plain", "gzip", "cloudwatch", "export", "windows"],
+)
+def test_a_request_counts_for_every_binding_that_allows_it(usage, content):
+    found = usage(content)
+    assert (found["events"], found["skippedLines"]) == (2, 0)
+    assert advice(found) == {
+        "idle": ([], None),
+        "reader": (["list pods"], "view"),
+        "team": (["list pods"], None),
+    }
+
+
+def test_cut_and_foreign_lines_are_counted(usage):
+    junk = b'{"verb": "ge\n[1]\n{"level": "info"}\n\xff\xfe\n{"verb": 1, "user": 2}\n'
+    found = usage(junk + lines(*EVENTS))
+    assert (found["events"], found["skippedLines"]) == (2, 5)
+
+
+def test_a_cut_gzip_gives_what_it_has(usage):
+    events = (event(f"user-{each}", "get", "pods") for each in range(5000))
+    found = usage(gzip.compress(lines(*events))[:-2000])
+    assert 0 < found["events"] < 5000
+    assert found["skippedLines"]
+
+
+def test_a_refused_request_is_no_use(usage):
+    refused = event("idle", "get", "pods", annotations={"authorization.k8s.io/decision": "forbid"})
+    assert advice(usage(lines(refused, *EVENTS)))["idle"] == ([], None)
+
+
+def test_a_log_with_no_reads_proves_nothing_about_them(usage):
+    found = usage(lines(event("other", "create", "pods")))
+    assert "proves nothing" in found["summary"]
+    assert "team" not in advice(found)
+    assert all("get" in each["caveat"] for each in found["items"])
+
+
+def test_impersonating_is_a_use_of_that_right(usage):
+    acting = event("helper", "get", "pods", impersonatedUser={"username": "reader"})
+    cluster = [*CLUSTER, *given("helper", {"": "impersonate users"})]
+    found = advice(usage(lines(acting), cluster))
+    assert "helper" not in found
+    assert found["reader"][0] == ["get pods"]
+
+
+def test_a_log_that_is_not_there_is_named(tmp_path):
+    path = write(tmp_path / "cluster.yaml", *CLUSTER)
+    assert_one_line_error(run("audit", "-f", path, "--audit-log", "absent.log"), "absent.log")
