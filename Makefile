@@ -17,7 +17,7 @@ COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-ver
 # The tests start Python hundreds of times, and each start would compile the project again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test quick lint manifests lock soak bench image image-test
+.PHONY: help demo test quick lint docs manifests lock soak bench image image-test
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -32,14 +32,18 @@ test: lint ## Run every check and test
 quick: lint ## Run lint and the unit tests, and report their branch coverage
 	$(PYTEST) tests/unit --cov $(ARGS)
 
-lint: $(VENV)/.dev ## Check style, types, layers and generated files
+lint: $(VENV)/.dev ## Check style, types, layers, generated files and the docs' links
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/python -m devtools.generate --check
+	$(BIN)/mkdocs build
 
-manifests: $(VENV)/.sandbox ## Regenerate the CRDs, schemas, hooks and kustomize files
+docs: $(VENV)/.dev ## Serve the documentation on this machine
+	$(BIN)/mkdocs serve $(ARGS)
+
+manifests: $(VENV)/.sandbox ## Regenerate the CRDs, schemas, hooks, kustomize files and reference pages
 	$(BIN)/python -m devtools.generate
 
 soak: $(VENV)/.dev ## Run the tests in their long forms

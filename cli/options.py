@@ -22,6 +22,7 @@ _Result = TypeVar("_Result")
 
 _DEFAULTS = Settings()
 _DEFAULT_FAMILIES = ",".join(family for family in Family if family in _DEFAULTS.families)
+_DEFAULT_GATES = ", ".join(gate for gate in Gate if gate in _DEFAULTS.gates)
 
 
 def setting(flag: str, description: str, **details: Any) -> Any:
@@ -58,7 +59,12 @@ Families = Annotated[
     str, setting("--families", f"The API families to serve, out of {', '.join(Family)}.")
 ]
 FeatureGates = Annotated[
-    str, setting("--feature-gates", f"Name=true or Name=false, for any of {', '.join(Gate)}.")
+    str,
+    setting(
+        "--feature-gates",
+        f"Name=true or Name=false, for any of {', '.join(Gate)}. On by default: {_DEFAULT_GATES}. "
+        "The other gates of Cluster API and its AWS provider are accepted and change nothing.",
+    ),
 ]
 Scope = Annotated[
     ConsumerScope,
@@ -71,17 +77,27 @@ PermissionClaims = Annotated[
     bool, setting("--permission-claims", "Grant what kube-bind's exports claim.")
 ]
 MaxTrustPolicySize = Annotated[
-    int, setting("--max-trust-policy-size", "The account's IAM quota, in characters.", min=1)
+    int,
+    setting(
+        "--max-trust-policy-size",
+        "The account's IAM quota for a trust policy, in characters.",
+        min=1,
+    ),
 ]
 MaxManagedPolicies = Annotated[
     int, setting("--max-managed-policies", "The account's IAM quota, for each role.", min=1)
 ]
-BindAddress = Annotated[str, setting("--bind-address", "The address to listen on.")]
+BindAddress = Annotated[
+    str, setting("--bind-address", "The address to listen on. :: is every IPv6 and IPv4 address.")
+]
 MetricsPort = Annotated[
-    int, setting("--metrics-port", "The port of /metrics, /healthz and /readyz.", min=0, max=65535)
+    int,
+    setting("--metrics-port", "The HTTP port of /metrics, /healthz and /readyz.", min=0, max=65535),
 ]
 Verbosity = Annotated[LogLevel, setting("--log-level", "The least severe lines to log.")]
-LogStyle = Annotated[LogFormat, setting("--log-format", "How each line is written.")]
+LogStyle = Annotated[
+    LogFormat, setting("--log-format", "How each line is written to standard error.")
+]
 
 
 @dataclass(frozen=True)

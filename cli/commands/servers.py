@@ -52,7 +52,10 @@ def _shared(
 @options.with_flags_of(_shared)
 def webhook(
     shared: _Shared,
-    port: Annotated[int, setting("--port", "The TLS port.", min=0, max=65535)] = _WEBHOOK.port,
+    port: Annotated[
+        int,
+        setting("--port", "The TLS port of /mutate, /validate and the probes.", min=0, max=65535),
+    ] = _WEBHOOK.port,
     cert_dir: Annotated[
         Path | None, setting("--cert-dir", "Serve tls.crt and tls.key from here, and issue none.")
     ] = None,
@@ -66,7 +69,11 @@ def webhook(
         _WEBHOOK.ca_lifetime
     ),
     shutdown_delay: Annotated[
-        str, setting("--shutdown-delay", "How long to serve on after SIGTERM.")
+        str,
+        setting(
+            "--shutdown-delay",
+            "How long to serve on after SIGTERM, while the Pod leaves the Service.",
+        ),
     ] = format_duration(_WEBHOOK.shutdown_delay),
     provider_name: Annotated[
         str, setting("--provider-name", "A ClusterBinding's default providerPrettyName.")
@@ -107,7 +114,13 @@ def controller(
         setting("--watch-filter", "Serve only objects with this cluster.x-k8s.io/watch-filter."),
     ] = None,
     workers: Annotated[
-        int, setting("--workers", "Workers for each reconciler.", min=1, max=64)
+        int,
+        setting(
+            "--workers",
+            "Workers for each reconciler. One more is kept for revocations.",
+            min=1,
+            max=64,
+        ),
     ] = _CONTROLLER.workers,
     leader_elect: Annotated[
         bool, setting("--leader-elect/--no-leader-elect", "Write only while holding the Lease.")

@@ -16,6 +16,7 @@ from devtools.generate import (
     gitops,
     hooks,
     kustomize,
+    reference,
     roles,
     upgrade,
     values,
@@ -23,28 +24,31 @@ from devtools.generate import (
 from devtools.sandbox import binaries
 from webhook.admission import RULES
 
-_ROOT = Path(manifests.__file__).parent
+_MANIFESTS = Path(manifests.__file__).parent
+_CHECKOUT = _MANIFESTS.parent
 
 
-def _stages() -> Iterator[tuple[files.Files, tuple[str, ...]]]:
-    """Lazily and in order, since the last stage renders what the others wrote into the chart."""
-    yield crds.generate(catalog.definitions()), crds.FOLDERS
-    yield hooks.generate(RULES), hooks.FOLDERS
-    yield upgrade.generate(catalog.definitions()), upgrade.FOLDERS
-    yield roles.generate(RULES, RECONCILERS), roles.FOLDERS
-    yield values.generate() | dashboard.generate() | gitops.generate(catalog.definitions()), ()
-    yield kustomize.generate(binaries.helm(), _ROOT / "chart"), kustomize.FOLDERS
+def _stages() -> Iterator[tuple[Path, files.Files, tuple[str, ...]]]:
+    """Lazily and in order, since kustomize's files render what the others wrote into the chart."""
+    definitions = catalog.definitions()
+    yield _MANIFESTS, crds.generate(definitions), crds.FOLDERS
+    yield _MANIFESTS, hooks.generate(RULES), hooks.FOLDERS
+    yield _MANIFESTS, upgrade.generate(definitions), upgrade.FOLDERS
+    yield _MANIFESTS, roles.generate(RULES, RECONCILERS), roles.FOLDERS
+    yield _MANIFESTS, values.generate() | dashboard.generate() | gitops.generate(definitions), ()
+    yield _MANIFESTS, kustomize.generate(binaries.helm(), _MANIFESTS / "chart"), kustomize.FOLDERS
+    yield _CHECKOUT / "docs", reference.generate(definitions), reference.FOLDERS
 
 
 def _run(check: bool) -> None:
-    stale = []
-    for wanted, folders in _stages():
-        names = files.stale(_ROOT, wanted, folders)
-        stale += names
+    stale: list[Path] = []
+    for root, wanted, folders in _stages():
+        names = files.stale(root, wanted, folders)
+        stale += (root.relative_to(_CHECKOUT) / name for name in names)
         if not check:
-            files.write(_ROOT, wanted, names)
-    for name in stale:
-        print(f"{'stale' if check else 'updated'}: manifests/{name}")
+            files.write(root, wanted, names)
+    for path in stale:
+        print(f"{'stale' if check else 'updated'}: {path}")
     if check and stale:
         raise GrantkeeperError("generated files are stale; run `make manifests`")
 

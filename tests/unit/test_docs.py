@@ -4,14 +4,11 @@ import re
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
-from cli.main import app
-from controller.reconcilers import RECONCILERS
+from tests.support.guides import Reader, shows
 
 CHECKOUT = Path(__file__).parents[2]
-README = CHECKOUT / "README.md"
-PAGES = sorted((CHECKOUT / "docs").glob("*.md"))
+PAGES = sorted([*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md")])
 
 
 def anchors(page):
@@ -19,24 +16,40 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
+    """As GitHub names anchors. MkDocs checks the site, which names some otherwise."""
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES if f"(docs/{page.name})" not in README.read_text()] == []
+@pytest.mark.parametrize(
+    "page",
+    [
+        "```sh\nfalse | cat\ntrue\n```",
+        "<!-- setup\nfalse\n-->",
+        '```yaml title="a/b.yaml"\nkind: A\n```\n```sh\ngrep B a/b.yaml\n```',
+    ],
+)
+def test_a_guide_with_a_failing_command_fails(page, tmp_path):
+    with pytest.raises(AssertionError):
+        Reader(tmp_path, None).follow(page)
 
 
-def test_the_flags_page_has_every_flag_and_reconciler():
-    commands = get_command(app).commands
-    flags = [each.opts[0] for name in ("webhook", "controller") for each in commands[name].params]
-    page = (CHECKOUT / "docs" / "flags.md").read_text()
-    names = [*flags, *(each.name for each in RECONCILERS)]
-    assert [name for name in names if f"`{name}`" not in page] == []
+def test_a_guide_keeps_its_variables_and_passes_over_what_is_marked(tmp_path):
+    reader = Reader(tmp_path, None)
+    reader.follow(
+        "```sh\nA=1\n```\n<!-- not run: it fails -->\n```sh\nfalse\n```\n"
+        "```console\n$ echo $A  is one; false\n1 ... one\n```"
+    )
+    assert reader.commands == 2
+
+
+def test_output_that_a_guide_shows_must_be_printed():
+    assert shows("NAME   AGE\nci     3s\n", "NAME AGE\nci ...\n")
+    assert not shows("nobody\n", "no\n")
 
 
 def test_the_warnings_page_explains_each_code_and_no_other():

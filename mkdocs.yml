@@ -1,0 +1,77 @@
+site_name: grantkeeper
+site_description: See who has access to Kubernetes and AWS, and hand it out safely
+site_dir: build/site
+# Paths below are relative to the checkout, whose layout this hook gives to the site.
+hooks: [devtools/site.py]
+watch: [README.md]
+
+strict: true
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.footer, navigation.sections]
+  palette:
+    - {media: "(prefers-color-scheme: light)", scheme: default}
+    - {media: "(prefers-color-scheme: dark)", scheme: slate}
+
+markdown_extensions:
+  - toc: {permalink: true, toc_depth: 3}
+  - pymdownx.highlight
+  - pymdownx.superfences:
+      custom_fences:
+        - name: mermaid
+          class: mermaid
+          format: !!python/name:pymdownx.superfences.fence_code_format
+
+nav:
+  - Start:
+      - Overview: README.md
+      - docs/sandbox.md
+  - Audit a cluster:
+      - docs/access.md
+  - Review a pull request:
+      - docs/check.md
+      - docs/warnings.md
+  - Give people access:
+      - docs/guides/move-in.md
+      - docs/zuser.md
+  - Give a workload an AWS role:
+      - docs/eks.md
+      - docs/irsa.md
+      - docs/irsasetup.md
+      - docs/iamguardrail.md
+      - docs/pod-injection.md
+      - docs/aws-permissions.md
+      - docs/irsa-manager.md
+  - Serve other clusters:
+      - docs/clusterbinding.md
+      - docs/fleet.md
+      - docs/resource-set-binding.md
+      - docs/aws-identity.md
+  - Install and operate:
+      - docs/install.md
+      - docs/managed-clusters.md
+      - docs/security.md
+      - docs/doctor.md
+      - docs/monitoring.md
+      - docs/certificates.md
+      - docs/reliability.md
+      - docs/leaving.md
+  - Reference:
+      - docs/reference/commands.md
+      - docs/reference/fields.md
+      - docs/concepts.md
+      - docs/connecting.md
+      - docs/performance.md
+      - CHANGELOG.md
+  - Contribute:
+      - CONTRIBUTING.md
+      - docs/architecture.md
+      - docs/development.md
+      - SECURITY.md
