@@ -10,6 +10,8 @@ _PARTITION = r"aws(?:-[a-z]+)*"
 _POLICY_PATH = r"(?:[A-Za-z0-9_+=,.@-]+/)*[A-Za-z0-9_+=,.@-]{1,128}"
 _POLICY = re.compile(rf"(?:arn:{_PARTITION}:iam::(?:aws|[0-9]{{12}}):policy/)?{_POLICY_PATH}")
 _PROVIDER = re.compile(rf"arn:({_PARTITION}):iam::([0-9]{{12}}):oidc-provider/(.+)")
+_ROLE = re.compile(rf"arn:{_PARTITION}:iam::[0-9]{{12}}:role/([!-~]+/)?[A-Za-z0-9_+=,.@-]{{1,64}}")
+_CLUSTER = re.compile(rf"arn:({_PARTITION}):eks:([a-z0-9-]+):([0-9]{{12}}):cluster/([\w-]+)")
 _DNS_SUFFIXES = {
     "cn-": "amazonaws.com.cn",
     "eusc-": "amazonaws.eu",
@@ -38,6 +40,26 @@ class Provider(NamedTuple):
 
     def role_arn(self, path: str, name: str) -> str:
         return f"arn:{self.partition}:iam::{self.account}:role{path}{name}"
+
+
+class EksCluster(NamedTuple):
+    partition: str
+    region: str
+    account: str
+    name: str
+
+    @property
+    def arn(self) -> str:
+        return f"arn:{self.partition}:eks:{self.region}:{self.account}:cluster/{self.name}"
+
+
+def parse_cluster(arn: str) -> EksCluster | None:
+    match = _CLUSTER.fullmatch(arn)
+    return EksCluster(*match.groups()) if match else None
+
+
+def is_role(arn: str) -> bool:
+    return _ROLE.fullmatch(arn) is not None
 
 
 def parse_provider(arn: str) -> Provider | None:
@@ -70,6 +92,14 @@ def is_among(arn: str, others: Iterable[str]) -> bool:
 
 def partition_of(arn: str) -> str:
     return arn.partition(":")[2].partition(":")[0]
+
+
+def account_in(arn: str) -> str:
+    return "".join(arn.split(":")[4:5])
+
+
+def path_in(role_arn: str) -> str:
+    return role_arn.partition(":role")[2].removesuffix(name_in(role_arn))
 
 
 def name_in(arn: str) -> str:

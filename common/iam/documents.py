@@ -2,22 +2,17 @@
 
 import json
 import re
-from collections.abc import Hashable, Iterable
-from fnmatch import fnmatchcase
+from collections.abc import Hashable
 from typing import Any
 
-from common.iam.arns import Provider
-from common.kube.objects import Key, Obj, dig
+from common.kube.objects import Obj, dig
 
 AUDIENCE = "sts.amazonaws.com"
 VERSION = "2012-10-17"
-TRUST_NOBODY: Obj = {
-    "Version": VERSION,
-    "Statement": [{"Effect": "Deny", "Principal": {"AWS": "*"}, "Action": "sts:AssumeRole"}],
-}
-"""IAM takes neither an empty list of subjects nor an empty policy."""
 
-_ASSUME = "sts:AssumeRoleWithWebIdentity"
+# IAM's parser is reported to fail on a Version that follows the Statement, and the API server
+# sorts keys.
+_ORDER = ("Version", "Id", "Statement", "Sid", "Effect", "Principal", "Action", "Resource")
 _ACCOUNT_ROOT = re.compile(r"arn:[a-z-]+:iam::([0-9]{12}):root")
 
 
@@ -25,14 +20,27 @@ def read(document: object) -> Obj | None:
     """A document given as a map or as JSON text. None if it is neither."""
     if isinstance(document, str):
         try:
-            document = json.loads(document)
+            # A fraction stays as it is written: to IAM, 1.10 and 1.1 are different texts.
+            document = json.loads(document.removeprefix("\ufeff"), parse_float=str)
         except (ValueError, RecursionError):
             return None
     return document if isinstance(document, dict) else None
 
 
 def render(document: Obj) -> str:
-    return json.dumps(document, separators=(",", ":"), ensure_ascii=False)
+    return json.dumps(in_order(document), separators=(",", ":"), ensure_ascii=False)
+
+
+def in_order(document: Obj) -> Obj:
+    """A document or a statement, with its keys in the order that AWS writes them."""
+    rank = {key: position for position, key in enumerate(_ORDER)}
+    keys = sorted(document, key=lambda key: rank.get(key.removeprefix("Not"), len(rank)))
+    ordered = {key: document[key] for key in keys}
+    if isinstance(one := ordered.get("Statement"), dict):
+        ordered["Statement"] = in_order(one)
+    elif isinstance(one, list):
+        ordered["Statement"] = [in_order(e) if isinstance(e, dict) else e for e in one]
+    return ordered
 
 
 def size(document: Obj) -> int:
@@ -56,6 +64,12 @@ def same_meaning(one: object, other: object) -> bool:
     return _meaning(one) == _meaning(other)
 
 
+def read_alike(one: Obj, other: Obj) -> bool:
+    """Whether a statement means the same in both: Version decides if ${...} is a variable."""
+    is_current = {each.get("Version") == VERSION for each in (one, other)}
+    return len(is_current) == 1 or "${" not in render(one) + render(other)
+
+
 def _meaning(value: object, key: str = "") -> Hashable:
     if isinstance(value, dict):
         return frozenset(
@@ -72,39 +86,6 @@ def _meaning(value: object, key: str = "") -> Hashable:
     if key == "AWS" and (root := _ACCOUNT_ROOT.fullmatch(text)):
         return root[1]
     return text.lower() if key in ("Action", "NotAction") else text
-
-
-def subject_of(account: Key) -> str:
-    return f"system:serviceaccount:{account.namespace}:{account.name}"
-
-
-def trust_policy(provider: Provider, accounts: Iterable[Key]) -> Obj:
-    """Lets exactly these ServiceAccounts assume a role. One statement, to spare the size quota."""
-    subjects = sorted(set(map(subject_of, accounts)))
-    if not subjects:
-        return TRUST_NOBODY
-    tests = {f"{provider.issuer}:aud": AUDIENCE, f"{provider.issuer}:sub": subjects}
-    statement = {
-        "Effect": "Allow",
-        "Principal": {"Federated": provider.arn},
-        "Action": _ASSUME,
-        "Condition": {"StringEquals": tests},
-    }
-    return {"Version": VERSION, "Statement": [statement]}
-
-
-def trusts(policy: Obj, provider: Provider, account: Key) -> bool:
-    """Whether a trust policy, perhaps another tool's, has an Allow that names the account."""
-    subject, claim = subject_of(account), f"{provider.issuer}:sub"
-    for statement in statements_of(policy):
-        principals = as_list(dig(statement, "Principal", "Federated"))
-        if statement.get("Effect") != "Allow" or provider.arn not in principals:
-            continue
-        exact = as_list(dig(statement, "Condition", "StringEquals", claim))
-        patterns = as_list(dig(statement, "Condition", "StringLike", claim))
-        if subject in exact or any(fnmatchcase(subject, str(each)) for each in patterns):
-            return True
-    return False
 
 
 def summarise(statement: Obj) -> str:
