@@ -11,8 +11,10 @@ from datetime import timedelta
 from common.definition import Definition, Provenance
 from common.families.aws.grants import BY_ACCOUNT, accounts_of, role_grant_of, seniority
 from common.families.aws.issuers import provider_in
-from common.families.aws.models import IRSA, IRSA_SETUP, ROLE_ARN_ANNOTATION
+from common.families.aws.models import IRSA, IRSA_ANNOTATION, IRSA_SETUP, ROLE_ARN_ANNOTATION
+from common.families.aws.reach import likely_reach
 from common.findings import InvalidObjectError
+from common.iam.documents import AUDIENCE
 from common.kube import kinds
 from common.kube.errors import KubeError
 from common.kube.objects import (
@@ -22,6 +24,7 @@ from common.kube.objects import (
     condition_of,
     dig,
     is_terminating,
+    key_of,
     labels_of,
 )
 from common.kube.view import View
@@ -29,7 +32,7 @@ from common.model import Model
 from common.settings import Family
 from common.times import parse_time
 from webhook.families.aws.irsa_claims import recent_claimant
-from webhook.families.aws.pod_injection import inject
+from webhook.families.aws.pod_injection import inject, under
 from webhook.rule import Context, Operation, Request, Rule
 
 _SKIP_LABEL = "eks.amazonaws.com/skip-pod-identity-webhook"
@@ -47,9 +50,16 @@ def _mutate(request: Request, context: Context) -> Obj:
     spec = pod["spec"]
     name = spec.get("serviceAccountName") or spec.get("serviceAccount") or "default"
     annotations = _account_annotations(Key(request.namespace, name), context)
-    if annotations.get(ROLE_ARN_ANNOTATION):
-        return inject(pod, annotations, context.settings)
-    return pod
+    account = _terms_in(annotations, context)
+    return inject(pod, account, context.settings) if account.get("role-arn") else pod
+
+
+def _terms_in(annotations: Mapping[str, str], context: Context) -> dict[str, str]:
+    """Those under our prefix, without it. An IRSA's role counts whatever the flags say."""
+    terms = under(context.settings.annotation_prefix, annotations)
+    if IRSA_ANNOTATION in annotations and (arn := annotations.get(ROLE_ARN_ANNOTATION)):
+        return {"role-arn": arn, "audience": AUDIENCE, **terms}
+    return terms
 
 
 def _is_exempt(request: Request, context: Context) -> bool:
@@ -64,7 +74,7 @@ def _account_annotations(key: Key, context: Context) -> Mapping[str, str]:
     """The account's annotations, as they will be once the controller has caught up."""
     view, cluster = context.view, context.cluster
     account = view.get(kinds.SERVICE_ACCOUNT, *key) or {}
-    if annotations_of(account).get(ROLE_ARN_ANNOTATION):
+    if _has_role(account, context):
         return annotations_of(account)
     claimants = view.find(BY_ACCOUNT, str(key))
     # A Pod injected from the cache is better off than one that gets no answer.
@@ -73,13 +83,19 @@ def _account_annotations(key: Key, context: Context) -> Mapping[str, str]:
             claimants = _claiming(key, [cluster.fetch(IRSA, *noted)])
         if cluster and _may_be_stale(account, context):
             account = cluster.fetch(kinds.SERVICE_ACCOUNT, *key) or {}
-            is_roleless = not (claimants or annotations_of(account).get(ROLE_ARN_ANNOTATION))
+            is_roleless = not (claimants or _has_role(account, context))
             if is_roleless and view.keys(IRSA_SETUP):
                 claimants = _claiming(key, cluster.fetch_all(IRSA, key.namespace))
     annotations = annotations_of(account)
     if claimants and not annotations.get(ROLE_ARN_ANNOTATION):
-        return {**annotations, ROLE_ARN_ANNOTATION: _role_of(min(claimants, key=seniority), view)}
+        irsa = min(claimants, key=seniority)
+        ours = {ROLE_ARN_ANNOTATION: _role_of(irsa, view), IRSA_ANNOTATION: str(key_of(irsa))}
+        return {**annotations, **ours}
     return annotations
+
+
+def _has_role(account: Obj, context: Context) -> bool:
+    return bool(_terms_in(annotations_of(account), context).get("role-arn"))
 
 
 def _claiming(account: Key, irsas: Iterable[Obj | None]) -> list[Obj]:
@@ -96,17 +112,21 @@ def _may_be_stale(account: Obj, context: Context) -> bool:
 
 def _role_of(irsa: Obj, view: View) -> str:
     """The ARN that the controller is about to put on the IRSA's accounts, or ""."""
-    if is_terminating(irsa):
+    if is_terminating(irsa) or "WebIdentity" not in (
+        dig(irsa, "spec", "credentials") or ["WebIdentity"]
+    ):
         return ""
     if known := dig(irsa, "status", "roleArn"):
         return str(known)
-    provider = provider_in(view)
-    if provider is None or dig(condition_of(irsa, "Stalled"), "status") == "True":
+    if provider_in(view) is None or dig(condition_of(irsa, "Stalled"), "status") == "True":
         return ""
     try:
-        return role_grant_of(irsa).role_arn(provider)
+        grant, reach = role_grant_of(irsa), likely_reach(view)
     except InvalidObjectError:
         return ""
+    is_new = grant.spec.iam_role.managed and not grant.adopts
+    provider, path = reach.provider_for(grant), reach.path_for(grant) if is_new else grant.path
+    return provider.role_arn(path, grant.role_name) if provider else ""
 
 
 _POD = Definition(
