@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from cli.amazon_arguments import WebhookCommand
 from cli.commands.access import access
 from cli.commands.audit import audit, snapshot
 from cli.commands.check import check
@@ -50,7 +51,7 @@ for _command in (
     sandbox,
     demo,
 ):
-    app.command()(_command)
+    app.command(cls=WebhookCommand if _command is webhook else None)(_command)
 
 _importers = typer.Typer(
     help="Write what exists already as grantkeeper's resources.", no_args_is_help=True

@@ -107,6 +107,11 @@ class WebhookSettings(Settings):
     provider_name: str = "grantkeeper"
     aws_default_region: str | None = None
     sts_regional_endpoints: bool = False
+    # These four have the defaults of amazon-eks-pod-identity-webhook.
+    annotation_prefix: str = "eks.amazonaws.com"
+    token_audience: str = "sts.amazonaws.com"
+    token_expiration: int = 86400
+    token_mount_path: str = "/var/run/secrets/eks.amazonaws.com/serviceaccount"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,5 +124,10 @@ class ControllerSettings(Settings):
     leader_elect: bool = True
     cluster_id: str | None = None
     aws_resync: timedelta = timedelta(minutes=10)
+    # IAM publishes no limit, and shares it among all of an account's tools.
+    aws_rate: float = 10.0
+    role_path: str = "/"
+    ignore_tags: tuple[str, ...] = ()
+    default_tags: tuple[tuple[str, str], ...] = ()
     default_identity_namespaces: tuple[str, ...] | None = None
     fleet: bool = False

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cli import options
+from cli.commands import aws_flags
 from cli.options import parse_duration_flag, setting
 from common import names
 from common.errors import UsageError
@@ -84,6 +85,10 @@ def webhook(
     sts_regional_endpoints: Annotated[
         bool, setting("--sts-regional-endpoints", "Have injected Pods use regional STS.")
     ] = False,
+    annotation_prefix: aws_flags.AnnotationPrefix = _WEBHOOK.annotation_prefix,
+    token_audience: aws_flags.TokenAudience = _WEBHOOK.token_audience,
+    token_expiration: aws_flags.TokenExpiration = _WEBHOOK.token_expiration,
+    token_mount_path: aws_flags.TokenMountPath = _WEBHOOK.token_mount_path,
 ) -> None:
     """Serve admission over TLS. Each flag is also read from GRANTKEEPER_<FLAG>."""
     from webhook.main import run
@@ -99,6 +104,7 @@ def webhook(
         provider_name=provider_name,
         aws_default_region=aws_default_region or None,
         sts_regional_endpoints=sts_regional_endpoints,
+        **aws_flags.for_pods(annotation_prefix, token_audience, token_expiration, token_mount_path),
     )
     run(shared.connect(), settings)
 
@@ -132,6 +138,10 @@ def controller(
     aws_resync: Annotated[
         str, setting("--aws-resync", "How often to look for drift in AWS.")
     ] = format_duration(_CONTROLLER.aws_resync),
+    aws_rate: aws_flags.AwsRate = _CONTROLLER.aws_rate,
+    role_path: aws_flags.RolePath = _CONTROLLER.role_path,
+    ignore_tags: aws_flags.IgnoreTags = "",
+    default_tags: aws_flags.DefaultTags = "",
     default_identity_namespaces: Annotated[
         str | None,
         setting(
@@ -160,6 +170,8 @@ def controller(
         leader_elect=leader_elect,
         cluster_id=cluster_id or None,
         aws_resync=parse_duration_flag("--aws-resync", aws_resync, least=_SECOND),
+        aws_rate=aws_rate,
+        **aws_flags.for_roles(ignore_tags, default_tags, role_path),
         default_identity_namespaces=allowed,
         fleet=fleet,
     )

@@ -18,10 +18,11 @@ _ABNORMAL = {
 
 
 def condition(
-    obj: Obj, condition_type: str, holds: bool, reason: str, message: str, now: datetime
+    obj: Obj, condition_type: str, holds: bool | None, reason: str, message: str, now: datetime
 ) -> Obj:
     """A condition of `obj`, which keeps its transition time while its status stays the same."""
-    status, previous = str(holds), condition_of(obj, condition_type) or {}
+    status = "Unknown" if holds is None else str(holds)
+    previous = condition_of(obj, condition_type) or {}
     since = previous.get("lastTransitionTime") if previous.get("status") == status else None
     return {
         "type": condition_type,

@@ -12,7 +12,7 @@ CRD_GROUPS = ("zelda", "grantkeeper", "irsa-manager", "kube-bind")
 
 _BOOLEAN = {"type": "boolean"}
 _TEXT: Schema = {"type": "string"}
-_MAP = {"type": "object"}
+_MAP: Schema = {"type": "object"}
 _TEXT_MAP = {"type": "object", "additionalProperties": _TEXT}
 _MAPS = {"type": "array", "items": _MAP}
 _DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
@@ -44,7 +44,12 @@ def _values() -> Schema:
             clusterId=_TEXT,
             signingKey=mode,
             resync={"type": "string", "pattern": "^([0-9]+[smh])+$"},
+            rate={"type": "number", "minimum": 0.1},
+            rolePath={"type": "string", "pattern": "^/([!-~]+/)?$"},
+            ignoreTags={"type": "array", "items": _TEXT | {"pattern": "^[^,]+$"}},
+            defaultTags=_MAP | {"additionalProperties": _TEXT | {"pattern": "^[^,]*$"}},
             pods=_fields(
+                enabled=_BOOLEAN,
                 failurePolicy=_one_of(("Ignore", "Fail")),
                 defaultRegion=region,
                 stsRegionalEndpoints=_BOOLEAN,

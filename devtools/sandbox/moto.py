@@ -14,7 +14,7 @@ MODULES = ("moto", "flask_cors")
 
 def process(directory: Path, port: int, region: str) -> Process:
     url = f"http://{LOOPBACK}:{port}"
-    command = [sys.executable, "-P", "-m", "moto.server", f"--host={LOOPBACK}", f"--port={port}"]
+    command = [sys.executable, "-P", "-m", "devtools.sandbox.aws_server", LOOPBACK, str(port)]
     env = {
         **environment.inherited(),
         **environment.aws(url, region),

@@ -196,6 +196,7 @@ class Sandbox:
             **environment.aws(self.options.aws_endpoint or self.moto_url, self.options.aws_region),
             "KUBECONFIG": str(self.control_plane.token_kubeconfig(account, token)),
             "GRANTKEEPER_SHUTDOWN_DELAY": "0s",
+            "GRANTKEEPER_AWS_RATE": "1000",
             **self.options.env,
         }
         return Template(deployment, args, env)

@@ -36,10 +36,19 @@ irsa:
   # Tags the roles of this cluster. Empty means the uid of kube-system.
   clusterId: ""
   resync: 10m
+  # The most calls a second to IAM and EKS.
+  rate: 10
+  # The path of a new role whose IRSA names none.
+  rolePath: /
+  # Patterns for the tags that other tools may keep on a role, and tags for every role.
+  ignoreTags: []
+  defaultTags: {}
   # A Role in kube-system, for an IRSASetup with generateSigningKey. GKE Autopilot denies it.
   #   auto keeps the Role of an earlier release. `helm template` cannot look, so it renders none.
   signingKey: auto  # or always, never
   pods:
+    # False leaves injection to EKS, or to another webhook.
+    enabled: true
     failurePolicy: Ignore
     defaultRegion: ""
     stsRegionalEndpoints: false

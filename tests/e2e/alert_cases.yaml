@@ -95,3 +95,10 @@ tests:
     promql_expr_test:
       - {eval_time: 30m, expr: &AWSRequestsFailing 'count(ALERTS{alertname="GrantkeeperAWSRequestsFailing",alertstate="firing"})'}
       - {eval_time: 40m, expr: *AWSRequestsFailing, exp_samples: [{value: 1}]}
+  - name: Someone else has put a Deny on a role
+    interval: 1m
+    input_series:
+      - {series: 'grantkeeper_aws_role_quarantined{job="grantkeeper-controller",irsa="a/app",policies="AWSDenyAll"}', values: _x9 1x50}
+    promql_expr_test:
+      - {eval_time: 8m, expr: &RoleQuarantined 'count(ALERTS{alertname="GrantkeeperRoleQuarantined",alertstate="firing"})'}
+      - {eval_time: 12m, expr: *RoleQuarantined, exp_samples: [{value: 1}]}

@@ -14,8 +14,10 @@ from hypothesis import strategies as st
 
 from common import catalog, selectors, times
 from common.families.aws.grants import role_grant_of
+from common.families.aws.guardrails import Guardrail
 from common.families.aws.iamguardrail import IAM_GUARDRAIL, IAMGuardrailSpec
 from common.families.aws.irsa import DEFINITION as IRSA_DEFINITION
+from common.families.aws.irsa_changes import addition
 from common.families.aws.models import IRSA, IRSA_SETUP
 from common.families.kube_bind.models import SERVICE_EXPORT
 from common.families.people.models import ZGROUP, ZUSER, Grants, ZUserSpec
@@ -29,8 +31,6 @@ from common.settings import WebhookSettings
 from tests.support.tenants import BOUNDARY, READ_S3, by_name, guardrail, inline
 from webhook.admission import Admission
 from webhook.families.aws import iamguardrail
-from webhook.families.aws.guardrails import Guardrail
-from webhook.families.aws.irsa_changes import addition
 from webhook.families.aws.irsa_guard import fill_in_boundary, guard_irsa
 from webhook.families.people.changes import added_bindings, prolonging, reissuing
 from webhook.guard.widening import selects_within

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from analysis.doctor.diagnosis import Check, Diagnosis, fault, ok, skipped, title, warning
 from analysis.doctor.facts import Facts
+from common.families.aws.issuers import EXISTS_CONDITION, conditions_in
 from common.families.aws.models import IRSA, IRSA_SETUP
 from common.kube import kinds
-from common.kube.objects import Obj, dig
+from common.kube.objects import Obj, condition_of, dig
 from common.settings import Family
 from common.text import count, enumerate_some
 
@@ -20,10 +21,24 @@ def _check(facts: Facts) -> Iterator[Diagnosis]:
         yield fault(f"a cluster takes one IRSASetup, and has {listed}", "delete all but one")
     elif setups:
         yield _check_setup(setups[0], facts, in_use=bool(irsas))
+        yield from _check_provider(setups[0])
     elif irsas:
         yield fault(f"there is no IRSASetup for {count(len(irsas), 'IRSA')}", "create one")
     else:
         yield ok("IRSA is not in use")
+
+
+def _check_provider(setup: Obj) -> Iterator[Diagnosis]:
+    conditions = {"status": {"conditions": conditions_in(setup.get("status") or {})}}
+    found = condition_of(conditions, EXISTS_CONDITION) or {}
+    if found.get("status") == "False":
+        problem, _, fix = found["message"].rpartition("; ")
+        yield fault(problem, fix)
+    elif found.get("status") == "Unknown":
+        problem = (
+            f"the controller cannot tell whether IAM has the OIDC provider: {found['message']}"
+        )
+        yield skipped(problem, "allow it iam:GetOpenIDConnectProvider")
 
 
 def _check_setup(setup: Obj, facts: Facts, *, in_use: bool) -> Diagnosis:

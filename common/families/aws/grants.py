@@ -1,11 +1,11 @@
 """What an IRSA grants: one role, its policies, and the ServiceAccounts that may assume it."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
-from common import names
-from common.families.aws.models import ADOPT_ANNOTATION, IRSA, IRSASpec
+from common import names, times
+from common.families.aws.models import ADOPT_ANNOTATION, IRSA, REVOKING_POLICY, IRSASpec
 from common.iam import arns, documents
-from common.iam.arns import Provider
 from common.kube.objects import Key, Obj, annotations_of, dig, key_of
 from common.kube.store import Index
 from common.model import parse_spec
@@ -23,7 +23,43 @@ class RoleGrant:
     accounts: tuple[Key, ...]
     """Only those with valid names, whether or not they exist."""
     adopts: bool
-    """By the field or by the annotation."""
+    """By either field or by the annotation."""
+
+    @property
+    def adopts_safely(self) -> bool:
+        return self.spec.iam_role.adoption == "Safe"
+
+    @property
+    def has_web_identity(self) -> bool:
+        return "WebIdentity" in self.spec.credentials
+
+    @property
+    def has_pod_identity(self) -> bool:
+        return "PodIdentity" in self.spec.credentials
+
+    @property
+    def names_path(self) -> bool:
+        """Without one, a new role gets the controller's --role-path."""
+        role = self.spec.iam_role
+        return "path" in role.model_fields_set and bool(role.path)
+
+    @property
+    def extra_trust(self) -> list[Obj]:
+        return [each for each in self.spec.iam_role.extra_trust if isinstance(each, dict)]
+
+    @property
+    def revoked_before(self) -> datetime | None:
+        return times.parse_time(self.spec.revoke_sessions_before)
+
+    @property
+    def all_inline_policies(self) -> dict[str, Obj]:
+        """With the one that revokes sessions."""
+        if self.revoked_before is None:
+            return self.inline_policies
+        test = {"DateLessThan": {"aws:TokenIssueTime": times.format_time(self.revoked_before)}}
+        statement = {"Effect": "Deny", "Action": "*", "Resource": "*", "Condition": test}
+        denial = {"Version": documents.VERSION, "Statement": [statement]}
+        return {**self.inline_policies, REVOKING_POLICY: denial}
 
     @property
     def path(self) -> str:
@@ -43,17 +79,12 @@ class RoleGrant:
         boundary = self.spec.iam_role.permissions_boundary
         return arns.policy_arn(boundary, partition) if boundary else None
 
-    def role_arn(self, provider: Provider) -> str:
-        return provider.role_arn(self.path, self.role_name)
-
-    def trust_policy(self, provider: Provider) -> Obj:
-        return documents.trust_policy(provider, self.accounts)
-
 
 def role_grant_of(irsa: Obj, key: Key | None = None) -> RoleGrant:
     """Pass `key` where the object may lack its namespace. Raises InvalidObjectError."""
     key, spec = key or key_of(irsa), parse_spec(IRSASpec, irsa)
     adopts = spec.iam_role.adopt or annotations_of(irsa).get(ADOPT_ANNOTATION) == "true"
+    adopts = adopts or spec.iam_role.adoption is not None
     return RoleGrant(key, spec, role_name_of(irsa, key), tuple(accounts_of(irsa, key)), adopts)
 
 
@@ -65,18 +96,32 @@ def role_name_of(irsa: Obj, key: Key | None = None) -> str:
     return names.generated_name(*(key or key_of(irsa)), longest=LONGEST_ROLE_NAME)
 
 
+def is_managed(irsa: Obj) -> bool:
+    return dig(irsa, "spec", "iamRole", "managed") is not False
+
+
+def claim_of(irsa: Obj, key: Key | None = None) -> str:
+    """Its role's name in its account, without case as in IAM. Empty if it only uses the role."""
+    account = dig(irsa, "spec", "iamRole", "account") or ""
+    return f"{account}/{role_name_of(irsa, key).lower()}" if is_managed(irsa) else ""
+
+
 def accounts_of(irsa: Obj, key: Key | None = None) -> list[Key]:
     """Reads the raw object too. A wildcard or any other invalid name grants nothing."""
     key = key or key_of(irsa)
     name = dig(irsa, "spec", "serviceAccount", "name") or key.name
     namespaces = dig(irsa, "spec", "serviceAccount", "namespaces") or [key.namespace]
-    if not (isinstance(name, str) and isinstance(namespaces, list)):
-        return []
-    valid = (each for each in namespaces if isinstance(each, str) and names.LABEL.allows(each))
+    listed = [(each, name) for each in namespaces] if isinstance(namespaces, list) else []
+    for each in documents.as_list(dig(irsa, "spec", "additionalServiceAccounts")):
+        listed.append((dig(each, "namespace") or key.namespace, dig(each, "name") or None))
+    return list(dict.fromkeys(Key(*each) for each in listed if _is_valid(*each)))
+
+
+def _is_valid(namespace: object, name: object) -> bool:
+    if not (isinstance(namespace, str) and isinstance(name, str)):
+        return False
     # A name is empty only while the IRSA has just `generateName`; its namespaces count already.
-    if name and not names.SUBDOMAIN.allows(name):
-        return []
-    return [Key(namespace, name) for namespace in dict.fromkeys(valid)]
+    return names.LABEL.allows(namespace) and (not name or names.SUBDOMAIN.allows(name))
 
 
 def seniority(obj: Obj) -> tuple[str, Key]:
@@ -84,7 +129,6 @@ def seniority(obj: Obj) -> tuple[str, Key]:
     return dig(obj, "metadata", "creationTimestamp") or "", key_of(obj)
 
 
-BY_ROLE = Index(IRSA, lambda irsa: [role_name_of(irsa).lower()])
-"""IRSAs by their role's name in lower case, since IAM ignores case."""
+BY_ROLE = Index(IRSA, lambda irsa: filter(None, [claim_of(irsa)]))
 BY_ACCOUNT = Index(IRSA, lambda irsa: map(str, accounts_of(irsa)))
 """IRSAs by the `namespace/name` of each of their ServiceAccounts."""

@@ -35,6 +35,10 @@ class IAMGuardrailSpec(Model):
     """The boundary that each role must have. It is filled in where an IRSA names none."""
     allow_inline_policies: Granting[bool] = False
     """True allows any inline policy, and so needs a permissionsBoundary."""
+    allowed_accounts: Granting[list[Annotated[str, Field(max_length=253)]]] = Field(
+        [], max_length=128
+    )
+    """The IRSASetup's other accounts in which a role may be, by name. By default, none."""
 
 
 DEFINITION = Definition(

@@ -5,16 +5,14 @@ from dataclasses import replace
 
 from common.definition import READY_COLUMNS, Column, Declaration, Definition, Health
 from common.entitlements import (
-    IAM_POLICY,
     IAM_ROLE,
-    INLINE_POLICY,
     Entitlement,
     Ref,
     State,
     account_ref,
 )
 from common.families.aws.grants import BY_ACCOUNT, role_grant_of
-from common.families.aws.issuers import partition_in
+from common.families.aws.holdings import BY_POD_IDENTITY, by_issuer, entitlements_to, holders_in
 from common.families.aws.models import (
     IRSA,
     IRSA_ANNOTATION,
@@ -22,7 +20,8 @@ from common.families.aws.models import (
     IRSASpec,
     IRSAStatus,
 )
-from common.iam import documents
+from common.families.aws.reach import likely_reach
+from common.families.aws.wanted import wanted_role
 from common.kube import kinds
 from common.kube.objects import annotations_of, is_terminating, key_of
 from common.kube.view import View
@@ -30,28 +29,18 @@ from common.settings import Family
 
 
 def _grants(declared: Declaration[IRSASpec]) -> Iterator[Entitlement]:
-    grant, partition = role_grant_of(declared.obj), partition_in(declared.view)
-    role, boundary = Ref(IAM_ROLE, "", grant.role_name), grant.boundary_arn(partition)
-    held = [(role, f"boundary {boundary}" if boundary else "", "")]
-    held += [(Ref(IAM_POLICY, "", arn), "", "") for arn in grant.policy_arns(partition)]
-    held += [
-        (Ref(INLINE_POLICY, "", name), documents.summarise(statement), documents.render(statement))
-        for name, document in grant.inline_policies.items()
-        for statement in documents.statements_of(document)
-    ]
+    grant, reach = role_grant_of(declared.obj), likely_reach(declared.view)
+    role = wanted_role(grant, reach, grant.accounts, {})
     # AWS may refuse the deletion, and until it is through the role works.
     state = State.STALE if is_terminating(declared.obj) else State.ACTIVE
-    for account in map(account_ref, grant.accounts):
-        for access, detail, statement in held:
-            via = (declared.ref,) if access is role else (declared.ref, role)
-            yield Entitlement(
-                subject=account,
-                access=access,
-                detail=detail,
-                statement=statement,
-                via=via,
-                state=state,
-            )
+    is_managed = grant.spec.iam_role.managed
+    ways = [BY_POD_IDENTITY] if grant.has_pod_identity else []
+    if grant.has_web_identity:
+        ways += ["", *(by_issuer(each) for each in reach.other_issuers if is_managed)]
+    holders = [(account_ref(account), way) for account in grant.accounts for way in ways]
+    holders += holders_in(grant.extra_trust if is_managed else ())
+    for each in entitlements_to(role, holders, declared.ref, grant.spec.iam_role.account):
+        yield replace(each, state=state if is_managed else State.UNMANAGED)
 
 
 def _leaves(declared: Declaration[IRSASpec]) -> Iterator[Entitlement]:

@@ -12,6 +12,7 @@ from common.model import parse_spec
 
 PROVIDER_CONDITION = "OIDCProvider"
 """Its message is the provider's ARN. irsa-manager's CRDs keep conditions and no other status."""
+EXISTS_CONDITION = "ProviderExists"
 EARLY_CONDITIONS = "selfHostedSetup"
 """The only status field in irsa-manager's early CRD."""
 

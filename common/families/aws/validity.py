@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from common import names
 from common.families.aws.grants import LONGEST_ROLE_NAME, RoleGrant
-from common.families.aws.models import IAMRole
+from common.families.aws.models import REVOKING_POLICY, IAMRole
 from common.findings import Finding, invalid
 from common.iam import arns, documents
 from common.iam.arns import Provider
-from common.iam.grammar import check_document
+from common.iam.grammar import check_document, check_trust_statement
+from common.kube.objects import Obj
 from common.settings import Settings
 from common.text import printable, quote, shorten
 
@@ -19,17 +20,18 @@ _IAM_NAME = re.compile(r"[A-Za-z0-9_+=,.@-]+")
 _IAM_NAME_ADVICE = "ASCII letters, digits and _+=,.@-"
 ROLE_NAME = names.NameRule(_IAM_NAME, LONGEST_ROLE_NAME, _IAM_NAME_ADVICE)
 _POLICY_NAME = names.NameRule(_IAM_NAME, 128, _IAM_NAME_ADVICE)
-_PATH = names.NameRule(
+ROLE_PATH = names.NameRule(
     re.compile(r"/([!-~]+/)?"), 512, "ASCII characters without spaces, starting and ending with /"
 )
 _DESCRIPTION = names.NameRule(
     re.compile(r"[\t\n\r -~\xa1-\xff]*"), 1000, "printable Latin-1 characters"
 )
+_RESERVED_PATHS = ("/aws-service-role/", "/aws-reserved/")
 _SESSION_SECONDS = range(3600, 43200 + 1)
 _RESERVED_TAGS = ("aws:", "grantkeeper.dev/")
 _MOST_TAGS = 50
 _OWNERSHIP_TAGS = 3
-_MOST_INLINE_CHARACTERS = 10240
+MOST_INLINE_CHARACTERS = 10240
 
 
 class Usage(NamedTuple):
@@ -56,15 +58,45 @@ def check_irsa(grant: RoleGrant) -> Iterator[Finding]:
     for position, namespace in enumerate(spec.service_account.namespaces):
         yield from _check_namespace(f"spec.serviceAccount.namespaces[{position}]", namespace)
     yield from ROLE_NAME.check("spec.iamRole.name", grant.role_name, "IAM role name")
-    yield from _PATH.check("spec.iamRole.path", grant.path, "IAM path")
+    yield from check_path("spec.iamRole.path", grant.path)
+    yield from _check_reach(grant)
     yield from _check_role(spec.iam_role)
     for field, reference in policy_references(grant):
         yield from check_policy_reference(field, reference)
     for name, document in spec.inline_policies.items():
-        field = _entry("spec.inlinePolicies", name)
+        field = inline_field(name)
+        if name.lower() == REVOKING_POLICY.lower():
+            yield invalid(field, "is the name that revokeSessionsBefore uses", "choose another")
         yield from _POLICY_NAME.check(field, name, "policy name")
         yield from check_document(field, document)
     yield from _check_distinct("spec.inlinePolicies", list(spec.inline_policies))
+
+
+def inline_field(name: str) -> str:
+    return _entry("spec.inlinePolicies", name)
+
+
+def check_path(field: str, path: str) -> Iterator[Finding]:
+    yield from ROLE_PATH.check(field, path, "IAM path")
+    if path.lower().startswith(_RESERVED_PATHS):
+        yield invalid(field, f"{quote(path)} is reserved for AWS's own roles", "choose another")
+
+
+def _check_reach(grant: RoleGrant) -> Iterator[Finding]:
+    spec = grant.spec
+    for position, account in enumerate(spec.additional_service_accounts):
+        field = f"spec.additionalServiceAccounts[{position}]"
+        yield from names.SUBDOMAIN.check(f"{field}.name", account.name, "ServiceAccount name")
+        if account.namespace:
+            yield from _check_namespace(f"{field}.namespace", account.namespace)
+    for position, statement in enumerate(spec.iam_role.extra_trust):
+        yield from check_trust_statement(f"spec.iamRole.extraTrust[{position}]", statement)
+    if spec.iam_role.account and grant.has_pod_identity:
+        problem = "Pod Identity takes only a role in the cluster's own account"
+        yield invalid("spec.iamRole.account", problem, "use WebIdentity in spec.credentials")
+    if spec.revoke_sessions_before is not None and grant.revoked_before is None:
+        problem = f"{quote(spec.revoke_sessions_before)} is not a time"
+        yield invalid("spec.revokeSessionsBefore", problem, "write it like 2030-01-01T00:00:00Z")
 
 
 def policy_references(grant: RoleGrant) -> Iterator[tuple[str, str]]:
@@ -97,12 +129,12 @@ def check_account_of(grant: RoleGrant, provider: Provider) -> Iterator[Finding]:
             )
 
 
-def usage_of(grant: RoleGrant, provider: Provider, settings: Settings) -> list[Usage]:
+def usage_of(grant: RoleGrant, trust_policy: Obj, settings: Settings) -> list[Usage]:
     return [
         Usage(
             "spec.serviceAccount.namespaces",
             "the trust policy takes {} characters",
-            documents.size(grant.trust_policy(provider)),
+            documents.size(trust_policy),
             settings.max_trust_policy_size,
             "split the namespaces over several IRSAs, or raise the IAM quota and "
             "--max-trust-policy-size",
@@ -110,7 +142,7 @@ def usage_of(grant: RoleGrant, provider: Provider, settings: Settings) -> list[U
         Usage(
             "spec.iamPolicies",
             "the role has {} managed policies",
-            len(grant.policy_arns(provider.partition)),
+            len(grant.policy_arns(arns.DEFAULT_PARTITION)),
             settings.max_managed_policies,
             "merge some, or raise the IAM quota and --max-managed-policies",
         ),
@@ -118,7 +150,7 @@ def usage_of(grant: RoleGrant, provider: Provider, settings: Settings) -> list[U
             "spec.inlinePolicies",
             "the inline policies take {} characters",
             sum(map(documents.size, grant.inline_policies.values())),
-            _MOST_INLINE_CHARACTERS,
+            MOST_INLINE_CHARACTERS,
             "move some into managed policies",
         ),
         Usage(
@@ -147,11 +179,11 @@ def _check_role(role: IAMRole) -> Iterator[Finding]:
             f"use {_SESSION_SECONDS[0]} to {_SESSION_SECONDS[-1]}",
         )
     for key, value in role.tags.items():
-        yield from _check_tag(_entry("spec.iamRole.tags", key), key, value)
+        yield from check_tag(_entry("spec.iamRole.tags", key), key, value)
     yield from _check_distinct("spec.iamRole.tags", list(role.tags))
 
 
-def _check_tag(field: str, key: str, value: str) -> Iterator[Finding]:
+def check_tag(field: str, key: str, value: str) -> Iterator[Finding]:
     advice = "letters, digits, spaces and _.:/=+-@"
     if key.lower().startswith(_RESERVED_TAGS):
         fix = f"use a key that starts with neither {' nor '.join(_RESERVED_TAGS)}"

@@ -1,33 +1,45 @@
 """Gives an IRSA its IAM role and its ServiceAccounts, and takes them away again."""
 
+import random
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 
+from common import times
 from common.families.aws.grants import (
     BY_ACCOUNT,
     BY_ROLE,
     RoleGrant,
     accounts_of,
+    claim_of,
     role_grant_of,
-    role_name_of,
 )
 from common.families.aws.irsa import DEFINITION
 from common.families.aws.issuers import declares, provider_of, setups_in
 from common.families.aws.models import FINALIZER, IRSA, IRSA_SETUP
+from common.families.aws.reach import Reach, reach_of
 from common.families.aws.validity import check_account_of, check_irsa, usage_of
 from common.findings import Finding, InvalidObjectError
-from common.iam.arns import Provider
 from common.kube import kinds
-from common.kube.objects import Key, Obj, dig, is_terminating, key_of, name_of
+from common.kube.objects import Key, Obj, condition_of, dig, is_terminating, key_of, name_of
 from common.kube.store import Index
 from common.kube.view import View
 from common.settings import ControllerSettings
 from common.text import count, enumerate_some, quote
 from controller.families.aws.irsa_accounts import Accounts, holder_of, irsas_concerned
-from controller.families.aws.irsa_aws import failed, stuck
-from controller.families.aws.irsa_record import as_made, check_unchanged, record_arn, recorded_arn
-from controller.families.aws.irsa_role import RoleKeeper
+from controller.families.aws.irsa_aws import failed, set_condition, stuck
+from controller.families.aws.irsa_keeper import Keeper, Synced, places_of
+from controller.families.aws.irsa_record import (
+    DRIFT_CONDITION,
+    as_made,
+    check_unchanged,
+    record_arn,
+    recorded_arn,
+)
+from controller.families.aws.services.associations import Place
 from controller.families.aws.services.errors import AwsError, NotOursError
+from controller.families.aws.services.pacing import Urgency, urgency
 from controller.runtime.outcome import (
     Outcome,
     State,
@@ -46,6 +58,7 @@ _ROLE_FAILED = "IRSAFailedRoleUpdate"
 _APPLY_FAILED = "IRSAFailedApplyingResources"
 _DELETE_FAILED = "IRSAFailedDeletingResources"
 
+_SOONEST_RETRY = timedelta(seconds=2)
 _BY_NAMESPACE = Index(IRSA, lambda irsa: [key.namespace for key in accounts_of(irsa)])
 
 
@@ -57,15 +70,22 @@ class IRSAReconciler(Reconciler):
 
     def __init__(self, settings: ControllerSettings) -> None:
         super().__init__(settings)
-        self._roles = RoleKeeper(settings)
+        self._keeper = Keeper(settings)
 
     def watches(self) -> Sequence[Watch]:
         return [
-            Watch(IRSA_SETUP, lambda view, _: view.keys(IRSA), when=_provider_changed),
+            Watch(IRSA_SETUP, lambda view, _: view.keys(IRSA), when=_offer_changed),
             Watch(IRSA, _rivals, when=spec_changed),
             Watch(kinds.SERVICE_ACCOUNT, irsas_concerned),
             Watch(kinds.NAMESPACE, _present_in, when=lambda old, new: is_terminating(new)),
         ]
+
+    def is_revoking(self, obj: Obj) -> bool:
+        """Revoking sessions adds a policy, which the runtime would take for a grant."""
+        is_news = (
+            0 < (dig(obj, "status", "observedGeneration") or 0) < obj["metadata"]["generation"]
+        )
+        return is_terminating(obj) or (is_news and bool(dig(obj, "spec", "revokeSessionsBefore")))
 
     def reconcile(self, run: Run) -> Outcome:
         grant, accounts = role_grant_of(run.obj), Accounts(run)
@@ -74,29 +94,33 @@ class IRSAReconciler(Reconciler):
         _keep_listed(run, trusted)
 
         setups = setups_in(run.view)
-        provider = provider_of(setups[0]) if setups else None
-        unready = _wait_for_setup(setups, provider)
-        made = as_made(grant, recorded_arn(run))
-        if faults := [*self._faults(grant, provider), *check_unchanged(grant, made)]:
+        reach = reach_of(setups[0]) if setups else None
+        unready = _wait_for_setup(setups, reach, grant)
+        made = as_made(grant, recorded_arn(run), reach)
+        if faults := [*self._faults(grant, reach), *check_unchanged(grant, made)]:
             unready = stalled("InvalidSpec", str(InvalidObjectError(faults)))
         if unready:
             # It can still be narrowed, but gains nothing.
             run.children.hold(unready)
-        outcome = self._serve(run, made, provider, trusted, accounts) if provider else idle()
+        outcome = idle()
+        if reach:
+            is_settled = not (unready or accounts.conflicts) and _is_settled(run, made, reach)
+            outcome = self._serve(run, made, reach, trusted, accounts, is_settled)
         return _worst(outcome, unready, _trouble(run, accounts, _APPLY_FAILED))
 
     def while_paused(self, run: Run) -> Outcome:
         # A pause is for editing the role by hand, so its end calls for a fresh look.
-        self._roles.doubt(run.key)
+        self._keeper.doubt(run.key)
         return idle()
 
     def finalize(self, run: Run) -> Outcome:
         accounts = Accounts(run)
+        urgency.set(Urgency.MAY_REVOKE)
         if dig(run.obj, "spec", "cleanup") is not True:
             accounts.release()
         else:
             try:
-                until = self._roles.delete(run)
+                until = self._keeper.delete(run, _places_declared(run))
             except AwsError as error:
                 return failed(run, _DELETE_FAILED, error)
             accounts.withdraw()
@@ -106,35 +130,78 @@ class IRSAReconciler(Reconciler):
                 )
         if trouble := _trouble(run, accounts, _DELETE_FAILED):
             return trouble
-        self._roles.forget(run.key)
+        self._keeper.forget(run.key)
         return idle()
 
     def _serve(
-        self, run: Run, grant: RoleGrant, provider: Provider, trusted: list[Key], accounts: Accounts
+        self,
+        run: Run,
+        grant: RoleGrant,
+        reach: Reach,
+        trusted: list[Key],
+        accounts: Accounts,
+        is_settled: bool,
     ) -> Outcome:
+        changing = Urgency.MAY_REVOKE if recorded_arn(run) else Urgency.GRANT
+        urgency.set(Urgency.DRIFT_CHECK if is_settled else changing)
         try:
-            role = self._roles.sync(run, grant, provider, trusted)
+            role = self._keeper.sync(run, grant, reach, trusted, is_settled=is_settled)
         except NotOursError as error:
             record_arn(run, None)
-            return stuck(run, "Conflict", str(error))
+            return stuck(run, error.reason, str(error))
         except AwsError as error:
-            return failed(run, _ROLE_FAILED, error)
+            if not (is_settled and error.is_of_a_read):
+                return failed(run, _ROLE_FAILED, self._keeper.excused(run, error))
+            role = self._unchecked(run, error)
         if role.arn is None:
             return idle()
-        accounts.serve(trusted, role.arn, cleanup=grant.spec.cleanup)
+        accounts.serve(trusted, role.arn, grant)
         record_arn(run, role.arn)
         run.status["serviceAccounts"] = [key._asdict() for key in accounts.served]
+        if is_settled and role.failures and all(each.is_of_a_read for each in role.failures):
+            role = self._unchecked(run, role.failures[0])
         if role.failures:
             return failed(run, _ROLE_FAILED, *role.failures)
+        if role.conflicts:
+            return stuck(run, "Conflict", enumerate_some(role.conflicts, 3, ". "))
         message = f"{count(len(trusted), 'ServiceAccount')} may assume {role.arn}"
+        if accounts.awaited:
+            message += f"; not created yet: {enumerate_some([quote(e) for e in accounts.awaited])}"
         return done(_READY, message, again_at=role.due)
 
-    def _faults(self, grant: RoleGrant, provider: Provider | None) -> Iterator[Finding]:
+    def _unchecked(self, run: Run, error: AwsError) -> Synced:
+        """A look for drift has failed. The role works as well as it did, so Ready stays."""
+        set_condition(run, DRIFT_CONDITION, False, "CheckFailed", str(error))
+        since = times.parse_time(dig(condition_of(run.obj, DRIFT_CONDITION), "lastTransitionTime"))
+        wait = max(run.now - (since or run.now), _SOONEST_RETRY) * random.uniform(1, 2)
+        return Synced(recorded_arn(run), due=times.now() + min(wait, self.settings.aws_resync))
+
+    def _faults(self, grant: RoleGrant, reach: Reach | None) -> Iterator[Finding]:
         yield from check_irsa(grant)
-        if provider:
+        if reach and (provider := reach.provider_for(grant)) and grant.spec.iam_role.managed:
             yield from check_account_of(grant, provider)
-            for usage in usage_of(grant, provider, self.settings):
+            for usage in usage_of(grant, reach.trust_for(grant).policy, self.settings):
                 yield from usage.check()
+
+
+def _is_settled(run: Run, grant: RoleGrant, reach: Reach) -> bool:
+    """Whether the role was last seen as it is still wanted, so that only drift can be wrong."""
+    ready = condition_of(run.obj, "Ready") or {}
+    return (
+        (ready.get("status"), ready.get("observedGeneration"))
+        == ("True", dig(run.obj, "metadata", "generation"))
+        and (run.status.get("issuers") or [reach.home.issuer]) == reach.issuers_for(grant)
+        and bool(recorded_arn(run))
+    )
+
+
+def _places_declared(run: Run) -> list[Place]:
+    """A restored IRSA has no status to say where its associations are."""
+    reach = next(map(reach_of, setups_in(run.view)), None)
+    with suppress(InvalidObjectError):
+        grant = role_grant_of(run.obj)
+        return places_of(grant, reach, grant.accounts) if reach else []
+    return []
 
 
 def _uncontested(grant: RoleGrant, accounts: Accounts) -> list[Key]:
@@ -157,16 +224,18 @@ def _keep_listed(run: Run, trusted: list[Key]) -> None:
         run.status["serviceAccounts"] = [each for each in listed if each in kept]
 
 
-def _wait_for_setup(setups: list[Obj], provider: Provider | None) -> Outcome | None:
+def _wait_for_setup(setups: list[Obj], reach: Reach | None, grant: RoleGrant) -> Outcome | None:
     listed = enumerate_some([quote(key_of(setup)) for setup in setups])
     if not setups:
         return waiting("IRSASetupNotFound", "the cluster has no IRSASetup; create one")
     if len(setups) > 1:
         return waiting("MultipleIRSASetups", f"the cluster has the IRSASetups {listed}; keep one")
-    if not declares(setups[0], provider):
+    if reach is None or not declares(setups[0], reach.home):
         # If that lasts, the IRSASetup has the Event.
         message = f"waiting for the IRSASetup {listed}; see its status"
         return progressing("IRSASetupNotReady", message)
+    for _, problem, fix in reach.lacks_for(grant):
+        return waiting("IRSASetupIncomplete", f"{problem}; {fix}")
     return None
 
 
@@ -189,13 +258,15 @@ def _worst(role: Outcome, *others: Outcome | None) -> Outcome:
     return replace(worst, again_at=role.again_at)
 
 
-def _provider_changed(old: Obj, new: Obj) -> bool:
-    was, now = provider_of(old), provider_of(new)
-    return was != now or declares(old, was) != declares(new, now)
+def _offer_changed(old: Obj, new: Obj) -> bool:
+    def offer(setup: Obj) -> object:
+        return provider_of(setup), {**(setup.get("spec") or {}), "cleanup": None}
+
+    return offer(old) != offer(new)
 
 
 def _rivals(view: View, irsa: Obj) -> Iterator[Key]:
-    yield from view.find_keys(BY_ROLE, role_name_of(irsa).lower())
+    yield from view.find_keys(BY_ROLE, claim_of(irsa))
     for account in accounts_of(irsa):
         yield from view.find_keys(BY_ACCOUNT, str(account))
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from common.families.aws.grants import BY_ACCOUNT, seniority
+from common.families.aws.grants import BY_ACCOUNT, RoleGrant, seniority
 from common.families.aws.models import IRSA, IRSA_ANNOTATION, ROLE_ARN_ANNOTATION
 from common.kube import kinds
 from common.kube.errors import KubeError, NotFoundError
@@ -64,15 +64,17 @@ class Accounts:
     absent_namespaces: list[str] = field(default_factory=list)
     conflicts: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    awaited: list[Key] = field(default_factory=list)
+    """Accounts that someone else is to create."""
 
-    def serve(self, keys: Iterable[Key], role_arn: str, *, cleanup: bool) -> None:
+    def serve(self, keys: Iterable[Key], role_arn: str, grant: RoleGrant) -> None:
         for key in keys:
             namespace = self.run.view.get(kinds.NAMESPACE, "", key.namespace)
             if namespace is None or is_terminating(namespace):
                 self.absent_namespaces.append(key.namespace)
                 continue
             try:
-                if self._serve(key, role_arn, cleanup):
+                if self._serve(key, role_arn, grant):
                     self.served.append(key)
             except KubeError as error:
                 self._note(key, error)
@@ -103,17 +105,27 @@ class Accounts:
         unmarked = [a for a in view.find(by_owner(_KIND), str(self._owner)) if not _marker(a)]
         return [*view.find(_BY_MARKER, str(self.run.key)), *unmarked]
 
-    def _serve(self, key: Key, role_arn: str, cleanup: bool) -> bool:
-        wanted = {ROLE_ARN_ANNOTATION: role_arn, IRSA_ANNOTATION: str(self.run.key)}
-        stored = self.run.view.confirm(_KIND, *key)
+    def _serve(self, key: Key, role_arn: str, grant: RoleGrant) -> bool:
+        wanted = {IRSA_ANNOTATION: str(self.run.key)}
+        if grant.has_web_identity:
+            wanted[ROLE_ARN_ANNOTATION] = role_arn
+        creates = grant.spec.service_account.create
+        stored = (self.run.view.confirm if creates else self.run.view.get)(_KIND, *key)
+        if stored is None and not creates:
+            self.awaited.append(key)
+            return False
         if stored is None or owner_of(stored) == self._owner:
-            account = self._apply_own(key, wanted, cleanup)
+            account = self._apply_own(key, wanted, grant.spec.cleanup)
         else:
-            account = self._annotate(stored, wanted)
+            account = self._annotate(stored, wanted, role_arn)
         if account is None or not wanted.items() <= annotations_of(account).items():
             return False
-        if annotations_of(stored or {}).get(ROLE_ARN_ANNOTATION) != role_arn:
+        had = annotations_of(stored or {}).get(ROLE_ARN_ANNOTATION)
+        if grant.has_web_identity and had != role_arn:
             self.run.events.normal("Granted", f"Put the role on ServiceAccount {quote(key)}")
+        elif had and not grant.has_web_identity:
+            # SDKs would prefer the web identity, which the role no longer trusts.
+            return self._patch(account, annotations={ROLE_ARN_ANNOTATION: None}) is not None
         return True
 
     def _apply_own(self, key: Key, annotations: dict[str, str], cleanup: bool) -> Obj | None:
@@ -126,12 +138,12 @@ class Accounts:
             self._disown(account)
         return account
 
-    def _annotate(self, account: Obj, wanted: dict[str, str]) -> Obj | None:
+    def _annotate(self, account: Obj, wanted: dict[str, str], role_arn: str) -> Obj | None:
         present = annotations_of(account)
         if wanted.items() <= present.items():
             return account
         theirs = present.get(ROLE_ARN_ANNOTATION)
-        if theirs and theirs != wanted[ROLE_ARN_ANNOTATION] and not _marker(account):
+        if theirs and theirs != role_arn and not _marker(account):
             self.conflicts.append(
                 f"the ServiceAccount {quote(key_of(account))} has the role {quote(theirs)}; "
                 f"remove its annotation {ROLE_ARN_ANNOTATION} to replace that"

@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from common import times
 from common.errors import GrantkeeperError
+from common.families.aws.issuers import conditions_in
 from common.kube import kinds
 from common.kube.client import Client
 from common.kube.objects import Key, Obj, annotations_of, condition_of, dig, uid_of
@@ -14,6 +15,7 @@ from common.settings import ControllerSettings
 from controller.families.aws.services.client import Aws
 from controller.families.aws.services.errors import AwsError
 from controller.families.aws.services.tags import Mark
+from controller.runtime import status
 from controller.runtime.outcome import Outcome, retry, stalled
 from controller.runtime.reconciler import Run
 
@@ -24,14 +26,14 @@ _SOONEST_RECHECK, _LATEST_RECHECK = timedelta(seconds=2), timedelta(minutes=1)
 T = TypeVar("T")
 
 
-def aws_of(run: Run) -> Aws:
-    return _aws_fenced_by(run.cluster.client)
+def aws_of(run: Run, settings: ControllerSettings) -> Aws:
+    return _aws_fenced_by(run.cluster.client, settings.aws_rate)
 
 
 @cache
-def _aws_fenced_by(client: Client) -> Aws:
+def _aws_fenced_by(client: Client, rate: float) -> Aws:
     # Leader election may replace the client's fence, so it is looked up for each write.
-    return Aws(lambda: client.fence())
+    return Aws(lambda: client.fence(), rate)
 
 
 def mark_of(run: Run, settings: ControllerSettings) -> Mark:
@@ -52,6 +54,24 @@ def failed(run: Run, reason: str, *errors: AwsError) -> Outcome:
     message = "; ".join(dict.fromkeys(map(str, errors)))
     is_lasting = all(error.is_lasting for error in errors)
     return stuck(run, reason, message) if is_lasting else retry(reason, message)
+
+
+def set_condition(run: Run, name: str, holds: bool | None, reason: str, message: str) -> bool:
+    """Whether that is news."""
+    stored = with_conditions(run.obj)
+    new = status.condition(stored, name, holds, reason, message, run.now)
+    by_type = {each["type"]: each for each in conditions_in(run.status)}
+    run.status["conditions"] = list((by_type | {name: new}).values())
+    return bool(dig(condition_of(stored, name), "message") != new["message"])
+
+
+def drop_condition(run: Run, name: str) -> None:
+    run.status["conditions"] = [each for each in conditions_in(run.status) if each["type"] != name]
+
+
+def with_conditions(obj: Obj) -> Obj:
+    """Wherever the installed CRD keeps them."""
+    return {**obj, "status": {"conditions": conditions_in(obj.get("status") or {})}}
 
 
 class Check(NamedTuple, Generic[T]):
@@ -86,9 +106,11 @@ class Checks(Generic[T]):
         written = self._written.get(run.key)
         return written + SETTLING if written and run.now < written + SETTLING else None
 
-    def remember(self, run: Run, inputs: object, result: T) -> Check[T]:
+    def remember(
+        self, run: Run, inputs: object, result: T, due: datetime | None = None
+    ) -> Check[T]:
         """What was read just after a write may be stale, so it is soon read again."""
-        due = times.now() + self._interval * random.uniform(0.8, 1.0)
+        due = due or times.now() + self._interval * random.uniform(0.8, 1.0)
         due = min(due, self.settles_at(run) or due)
         self._checks[run.key] = check = Check((_identity(run.obj), inputs), result, due)
         return check

@@ -1,6 +1,7 @@
 """Makes AWS trust the cluster's tokens, and tells the IRSAs through which provider."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from common.families.aws.irsasetup import DEFINITION
@@ -14,7 +15,7 @@ from common.families.aws.issuers import (
     setups_in,
 )
 from common.families.aws.models import FINALIZER, IRSA, IRSA_SETUP, Bucket, IRSASetupSpec
-from common.families.aws.setup_validity import check_setup
+from common.families.aws.setup_validity import check_accounts_differ, check_setup
 from common.findings import InvalidObjectError, invalid
 from common.iam import arns
 from common.iam.arns import Provider
@@ -25,7 +26,17 @@ from common.kube.view import View
 from common.settings import ControllerSettings
 from common.text import count, enumerate_some, quote
 from controller.families.aws import irsasetup_keys as keys
-from controller.families.aws.irsa_aws import Checks, aws_of, failed, mark_of, stuck
+from controller.families.aws.irsa_aws import (
+    Checks,
+    aws_of,
+    drop_condition,
+    failed,
+    mark_of,
+    set_condition,
+    stuck,
+    with_conditions,
+)
+from controller.families.aws.irsasetup_providers import Providers
 from controller.families.aws.services import oidc, providers
 from controller.families.aws.services.buckets import IssuerBucket
 from controller.families.aws.services.errors import AwsError, NotOursError
@@ -48,6 +59,7 @@ class IRSASetupReconciler(Reconciler):
     def __init__(self, settings: ControllerSettings) -> None:
         super().__init__(settings)
         self._checks: Checks[None] = Checks(settings.aws_resync)
+        self._providers = Providers(settings)
 
     def watches(self) -> Sequence[Watch]:
         return [
@@ -62,10 +74,21 @@ class IRSASetupReconciler(Reconciler):
         if faults := list(check_setup(spec)):
             raise InvalidObjectError(faults)
         try:
-            run.status["partition"], run.status["account"] = aws_of(run).identity()
+            run.status["partition"], run.status["account"] = aws_of(run, self.settings).identity()
+            if faults := list(check_accounts_differ(spec, run.status["account"])):
+                raise InvalidObjectError(faults)
+            run.status.pop("rolePath", None)
+            if self.settings.role_path != "/":
+                run.status["rolePath"] = self.settings.role_path
             if spec.mode == "eks" or spec.discovery.s3 is None:
-                return _use_eks(run, spec)
-            return self._host(run, spec, spec.discovery.s3)
+                outcome = self._use_eks(run, spec)
+            else:
+                outcome = self._host(run, spec, spec.discovery.s3)
+            provider = provider_of({"status": run.status})
+            if not (outcome.ready and provider):
+                return outcome
+            due = self._providers.keep(run, spec, provider)
+            return replace(outcome, again_at=min(due, outcome.again_at or due))
         except NotOursError as error:
             return stuck(run, "Conflict", str(error))
         except AwsError as error:
@@ -73,6 +96,7 @@ class IRSASetupReconciler(Reconciler):
 
     def while_paused(self, run: Run) -> Outcome:
         self._checks.forget(run.key)
+        self._providers.forget(run.key)
         return idle()
 
     def finalize(self, run: Run[IRSASetupSpec]) -> Outcome:
@@ -86,17 +110,21 @@ class IRSASetupReconciler(Reconciler):
             return upkeep if upkeep.failed else waiting("InUse", message, again_at=upkeep.again_at)
         spec = run.spec
         bucket = spec.discovery.s3 if spec.mode == "selfhosted" else None
-        if spec.cleanup and bucket and not any(check_setup(spec)):
+        if spec.cleanup and not any(check_setup(spec)):
             try:
-                self._clean_up(run, bucket)
+                if bucket:
+                    self._clean_up(run, spec, bucket)
+                else:
+                    self._providers.remove(run, spec, [issuer_of(spec)])
             except AwsError as error:
                 return failed(run, "IRSASetupFailedDeletingResources", error)
         self._checks.forget(run.key)
+        self._providers.forget(run.key)
         return idle()
 
     def render_status(self, run: Run, outcome: Outcome) -> Obj | None:
         stored = {**run.status, "conditions": conditions_in(run.status)}
-        rendered = status.with_outcome(_with_conditions(run.obj), stored, outcome, run.now)
+        rendered = status.with_outcome(with_conditions(run.obj), stored, outcome, run.now)
         rendered.pop(EARLY_CONDITIONS, None)
         if not keeps(run.view.schema(self.kind), "status", "conditions"):
             rendered[EARLY_CONDITIONS] = rendered["conditions"]
@@ -104,7 +132,7 @@ class IRSASetupReconciler(Reconciler):
 
     def _host(self, run: Run, spec: IRSASetupSpec, bucket: Bucket) -> Outcome:
         actual = keys.cluster_issuer(run.cluster.client)
-        provider = _provider(run, issuer_of(spec, actual))
+        provider = self._provider(run, issuer_of(spec, actual))
         _report_match(run, actual, provider.url)
         published = oidc.issuer_documents(
             provider.url, keys.public_keys(run, generate=spec.generate_signing_key)
@@ -122,20 +150,37 @@ class IRSASetupReconciler(Reconciler):
         _announce(run, provider)
         return outcome
 
+    def _use_eks(self, run: Run, spec: IRSASetupSpec) -> Outcome:
+        provider = self._provider(run, issuer_of(spec))
+        if (pasted := arns.parse_provider(spec.iam_oidc_provider)) and pasted[:2] != provider[:2]:
+            problem = (
+                f"is not in the controller's account, {provider.account} of {provider.partition}"
+            )
+            fix = "register the issuer there, or give the controller that account's credentials"
+            raise InvalidObjectError([invalid("spec.iamOIDCProvider", problem, fix)])
+        if not run.children.may_grant and provider != provider_of(run.obj):
+            run.children.withhold()
+            return idle()
+        _announce(run, provider)
+        return done("EksOIDCSetupReady", f"roles trust tokens issued by {provider.url}")
+
+    def _provider(self, run: Run, issuer: str) -> Provider:
+        return Provider(*aws_of(run, self.settings).identity(), issuer)
+
     def _bucket(self, run: Run, bucket: Bucket) -> IssuerBucket:
-        return IssuerBucket(aws_of(run), bucket, mark_of(run, self.settings))
+        return IssuerBucket(aws_of(run, self.settings), bucket, mark_of(run, self.settings))
 
     def _publish(
         self, run: Run, bucket: IssuerBucket, provider: Provider, published: dict[str, Obj]
     ) -> Outcome:
-        aws, mark = aws_of(run), mark_of(run, self.settings)
+        aws, mark = aws_of(run, self.settings), mark_of(run, self.settings)
         has_changed = False
         for change in bucket.publish(published):
             has_changed = True
             run.events.normal("Updated", change)
         if created := providers.ensure(aws.iam, provider, mark):
             run.events.normal("Updated", created)
-        if not (hidden := bucket.hidden_object()):
+        if not (hidden := bucket.hidden_object(published)):
             return _ready(run, provider, self._checks.remember(run, published, None).due)
         # A new bucket policy takes a moment to hold.
         if has_changed:
@@ -145,16 +190,15 @@ class IRSASetupReconciler(Reconciler):
         message = (
             f"S3 refuses {hidden} in the bucket {quote(bucket.name)} to anonymous readers such as "
             "STS; turn off RestrictPublicBuckets in the account's Block Public Access settings, "
-            "or look for a Deny in the policy of the bucket or of a VPC endpoint"
+            "look for a Deny in the policy of the bucket or of a VPC endpoint, or in China "
+            "complete the account's ICP filing"
         )
         return stuck(run, "IssuerNotPublic", message)
 
-    def _clean_up(self, run: Run, bucket: Bucket) -> None:
+    def _clean_up(self, run: Run, spec: IRSASetupSpec, bucket: Bucket) -> None:
         """Providers go first: whoever next took the bucket's name could sign tokens for them."""
-        aws, mark = aws_of(run), mark_of(run, self.settings)
-        known = [_provider(run, issuer) for issuer in issuers_of(bucket)]
-        gone = [providers.remove(aws.iam, provider, mark) for provider in known]
-        for change in self._bucket(run, bucket).withdraw(keep_name=not all(gone)):
+        are_gone = self._providers.remove(run, spec, issuers_of(bucket))
+        for change in self._bucket(run, bucket).withdraw(keep_name=not are_gone):
             run.events.normal("Deleted", change)
         keys.delete_generated(run)
 
@@ -169,67 +213,36 @@ def _has_bucket(run: Run, bucket: IssuerBucket) -> bool:
 
     So a crash before the bucket is tagged cannot leave one that looks like someone else's.
     """
-    if dig(condition_of(_with_conditions(run.obj), _CREATING), "message") == bucket.name:
+    if dig(condition_of(with_conditions(run.obj), _CREATING), "message") == bucket.name:
         try:
             bucket.create()
         except AwsError as error:
             # After a refusal, a person may well make the bucket by hand.
             if error.is_lasting:
-                _drop_condition(run, _CREATING)
+                drop_condition(run, _CREATING)
             raise
         run.events.normal("Updated", f"Created the bucket {bucket.name}")
     elif not bucket.exists():
-        _set_condition(run, _CREATING, True, "NameIsFree", bucket.name)
+        set_condition(run, _CREATING, True, "NameIsFree", bucket.name)
         return False
-    _drop_condition(run, _CREATING)
+    drop_condition(run, _CREATING)
     return True
-
-
-def _provider(run: Run, issuer: str) -> Provider:
-    return Provider(*aws_of(run).identity(), issuer)
-
-
-def _use_eks(run: Run, spec: IRSASetupSpec) -> Outcome:
-    provider = _provider(run, issuer_of(spec))
-    if (pasted := arns.parse_provider(spec.iam_oidc_provider)) and pasted[:2] != provider[:2]:
-        problem = f"is not in the controller's account, {provider.account} of {provider.partition}"
-        fix = "register the issuer there, or give the controller that account's credentials"
-        raise InvalidObjectError([invalid("spec.iamOIDCProvider", problem, fix)])
-    if not run.children.may_grant and provider != provider_of(run.obj):
-        run.children.withhold()
-        return idle()
-    _announce(run, provider)
-    return done("EksOIDCSetupReady", f"roles trust tokens issued by {provider.url}")
 
 
 def _announce(run: Run, provider: Provider) -> None:
     run.status["issuer"] = provider.url
-    _set_condition(run, PROVIDER_CONDITION, True, "Known", provider.arn)
+    set_condition(run, PROVIDER_CONDITION, True, "Known", provider.arn)
 
 
 def _report_match(run: Run, actual: str, url: str) -> None:
     if actual == url:
-        _set_condition(run, "IssuerMatches", True, "IssuerMatches", f"tokens are issued by {url}")
+        set_condition(run, "IssuerMatches", True, "IssuerMatches", f"tokens are issued by {url}")
         return
     message = (
         f"the API server issues tokens as {quote(actual)}, which AWS will refuse; give it "
         f"--service-account-issuer={url} before its present --service-account-issuer"
     )
-    _set_condition(run, "IssuerMatches", False, "IssuerDiffers", message)
-
-
-def _set_condition(run: Run, name: str, holds: bool, reason: str, message: str) -> None:
-    new = status.condition(_with_conditions(run.obj), name, holds, reason, message, run.now)
-    by_type = {each["type"]: each for each in conditions_in(run.status)}
-    run.status["conditions"] = list((by_type | {name: new}).values())
-
-
-def _drop_condition(run: Run, name: str) -> None:
-    run.status["conditions"] = [each for each in conditions_in(run.status) if each["type"] != name]
-
-
-def _with_conditions(setup: Obj) -> Obj:
-    return {**setup, "status": {"conditions": conditions_in(setup.get("status") or {})}}
+    set_condition(run, "IssuerMatches", False, "IssuerDiffers", message)
 
 
 def _senior_rival(run: Run) -> Key | None:

@@ -12,6 +12,20 @@
             {{- end }}
             {{- if .Values.families.irsa }}
             - --aws-resync={{ .Values.irsa.resync }}
+            {{- with .Values.irsa.rate }}{{ if ne (float64 .) 10.0 }}
+            - --aws-rate={{ . }}
+            {{- end }}{{ end }}
+            {{- with .Values.irsa.rolePath }}{{ if ne . "/" }}
+            - {{ printf "--role-path=%s" . | quote }}
+            {{- end }}{{ end }}
+            {{- with .Values.irsa.ignoreTags }}
+            - {{ join "," . | printf "--ignore-tags=%s" | quote }}
+            {{- end }}
+            {{- with .Values.irsa.defaultTags }}
+            {{- $tags := list }}
+            {{- range $key, $value := . }}{{ $tags = append $tags (printf "%s=%v" $key $value) }}{{ end }}
+            - {{ join "," $tags | printf "--default-tags=%s" | quote }}
+            {{- end }}
             {{- with .Values.irsa.clusterId }}
             - {{ printf "--cluster-id=%s" . | quote }}
             {{- end }}

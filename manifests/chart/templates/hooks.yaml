@@ -58,7 +58,7 @@ webhooks:
     failurePolicy: Ignore
     rules: {{- toYaml . | nindent 6 }}
 {{- end }}
-{{- with and $on (eq $phase "mutate") $hooks.pods }}
+{{- with and $on (eq $phase "mutate") (ne (toString $.Values.irsa.pods.enabled) "false") $hooks.pods }}
 {{- $empty = false }}
   - name: pods.grantkeeper.dev
     {{- include "grantkeeper.hook" (list $ "/mutate") | nindent 4 }}

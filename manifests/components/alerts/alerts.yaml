@@ -112,3 +112,10 @@ spec:
           annotations:
             summary: "{{ $value | humanizePercentage }} of requests to AWS {{ $labels.service }} fail."
             description: Check the controller's credentials and IAM policy. The status of the IRSAs has AWS's answer.
+        - alert: GrantkeeperRoleQuarantined
+          expr: max by (irsa, policies) (grantkeeper_aws_role_quarantined{job="grantkeeper-controller"}) > 0
+          for: 1m
+          labels: {severity: critical}
+          annotations:
+            summary: Someone has put {{ $labels.policies }} on the role of the IRSA {{ $labels.irsa }}.
+            description: The role may be compromised. The Deny stays until it is removed in IAM.

@@ -197,7 +197,7 @@ patches:
           service:
             name: grantkeeper-webhook
             namespace: grantkeeper-system
-            path: /validate/9c310de3bbebba47
+            path: /validate/9f5d1ad7fc6290fe
             port: 443
         failurePolicy: Fail
         rules:

@@ -122,3 +122,11 @@ spec:
               allowInlinePolicies:
                 description: True allows any inline policy, and so needs a permissionsBoundary.
                 type: boolean
+              allowedAccounts:
+                description: The IRSASetup's other accounts in which a role may be, by name. By default,
+                  none.
+                maxItems: 128
+                type: array
+                items:
+                  maxLength: 253
+                  type: string

@@ -76,9 +76,7 @@ def fetch(sandbox, url):
 
 
 def discovery_of(sandbox, issuer):
-    """Read with credentials, since moto sends an anonymous request for this path to Cognito."""
-    stored = sandbox.aws("s3").get_object(Bucket=issuer.rpartition("/")[2], Key=DISCOVERY)
-    return json.load(stored["Body"])
+    return fetch(sandbox, f"{issuer}/{DISCOVERY}").json()
 
 
 def published_ids(s3, bucket):

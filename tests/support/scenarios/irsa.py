@@ -15,7 +15,7 @@ _INLINE = {"read": document("s3:GetObject"), "send": document("sqs:SendMessage")
 # moto, unlike IAM, shows each write at once.
 _SHORTER = {
     f"controller.families.aws.{module}.SETTLING": timedelta(seconds=0.2)
-    for module in ("irsa_aws", "irsa_role")
+    for module in ("irsa_aws", "irsa_keeper")
 }
 
 
@@ -39,7 +39,7 @@ def _any_irsa(name, rng):
 
 ROLES = Scenario(
     name="irsa",
-    settings=running(Family.IRSA),
+    settings=running(Family.IRSA, aws_rate=1000),
     kinds=[IRSA, IRSA_SETUP],
     given=[*map(namespace, (HOME, STAGING, DEV)), account("app", STAGING), eks_setup()],
     created=[
@@ -71,7 +71,7 @@ _hosted = partial(hosted_setup, "issuer-of-the-sweep", cleanup=True)
 
 ISSUER = Scenario(
     name="irsasetup",
-    settings=running(Family.IRSA),
+    settings=running(Family.IRSA, aws_rate=1000),
     kinds=[IRSA, IRSA_SETUP],
     given=[namespace(HOME)],
     created=[_hosted()],

@@ -8,18 +8,20 @@ from common.families.aws.grants import role_grant_of
 from common.iam.arns import Provider
 from common.settings import ControllerSettings
 from common.times import now
-from controller.families.aws import irsa_role
+from controller.families.aws import irsa_keeper
+from controller.families.aws.irsa_keeper import Keeper, Synced
 from controller.families.aws.irsa_record import as_made, check_unchanged, record_arn, recorded_arn
-from controller.families.aws.irsa_role import RoleKeeper, Synced
 from tests.support.irsa import ACCOUNT, EKS_ISSUER, irsa
 
 PROVIDER = Provider("aws", ACCOUNT, EKS_ISSUER)
 
 
 def test_iam_is_not_asked_about_a_name_that_no_role_can_have(monkeypatch):
-    monkeypatch.setattr(irsa_role, "aws_of", Mock(side_effect=AssertionError("AWS was asked")))
+    monkeypatch.setattr(irsa_keeper, "aws_of", Mock(side_effect=AssertionError("AWS was asked")))
     grant = role_grant_of(irsa("app", "a", role="a b"))
-    assert RoleKeeper(ControllerSettings()).sync(Mock(), grant, PROVIDER, []) == Synced()
+    assert (
+        Keeper(ControllerSettings()).sync(Mock(), grant, Mock(), [], is_settled=False) == Synced()
+    )
 
 
 @pytest.mark.parametrize(
@@ -27,8 +29,8 @@ def test_iam_is_not_asked_about_a_name_that_no_role_can_have(monkeypatch):
     [("/", "MADE", []), ("/", "old", ["name"]), ("/a/made/", "made", ["path"])],
 )
 def test_the_role_that_was_made_is_the_one_that_is_served(path, name, changed):
-    grant = role_grant_of(irsa("app", "a", role="made"))
-    made = as_made(grant, PROVIDER.role_arn(path, name))
+    grant = role_grant_of(irsa("app", "a", role={"name": "made", "path": "/"}))
+    made = as_made(grant, PROVIDER.role_arn(path, name), None)
     assert (made.path, made.role_name) == (path, name)
     fields = [each.field for each in check_unchanged(grant, made)]
     assert fields == [f"spec.iamRole.{each}" for each in changed]

@@ -3,9 +3,10 @@
 import pytest
 
 from common import catalog
-from common.families.aws.grants import role_name_of
+from common.families.aws.grants import role_grant_of, role_name_of
 from common.families.aws.issuers import declares, provider_of
 from common.families.aws.models import IRSA_SETUP
+from common.families.aws.reach import reach_of
 from common.families.aws.validity import ROLE_NAME
 from common.iam.arns import Provider
 from common.kube import kinds
@@ -80,8 +81,9 @@ def teams(number):
         ({"policies": ["arn:aws-cn:iam::aws:policy/x"]}, "another account or partition"),
         ({"policies": teams(11)}, "11 managed policies, and the limit is 10"),
         ({"inlinePolicies": {"a b": document("*")}}, "not a valid policy name"),
-        ({"inlinePolicies": {"p": "{"}}, "is not a policy document"),
-        ({"inlinePolicies": {"p": "[" * 100_000}}, "is not a policy document"),
+        ({"inlinePolicies": {"p": "{"}}, "is not valid JSON"),
+        ({"inlinePolicies": {"p": "[]"}}, "is not a policy document"),
+        ({"inlinePolicies": {"p": "[" * 100_000}}, "is nested too deeply"),
         ({"inlinePolicies": {"p": {"Version": "1"}}}, "Statement: is required"),
         ({"inlinePolicies": {"p": {"Statement": ["x"]}}}, "Statement[0]: is not a map"),
         ({"inlinePolicies": {"p": document("s3:" + "a" * 10240)}}, "the limit is 10240"),
@@ -211,7 +213,8 @@ def test_the_provider_is_known_under_a_crd_that_keeps_only_conditions(field):
 def test_an_irsa_waits_unless_the_spec_names_the_issuer_in_the_status(setup, issuer, declared):
     provider = Provider("aws", ACCOUNT, issuer)
     assert declares(setup, provider) == declared
-    assert (_wait_for_setup([setup], provider) is None) == declared
+    reach = reach_of(setup | {"status": STATUS | {"issuer": provider.url}})
+    assert (_wait_for_setup([setup], reach, role_grant_of(irsa())) is None) == declared
 
 
 def test_irsas_are_woken_when_only_the_spec_moves_to_or_from_the_issuer():
@@ -220,4 +223,5 @@ def test_irsas_are_woken_when_only_the_spec_moves_to_or_from_the_issuer():
     moved = eks_setup(provider="example.com/new") | {"status": STATUS}
     assert watch.when(SETUP, moved)
     assert watch.when(moved, SETUP)
+    assert watch.when(SETUP, eks_setup(additionalIssuers=["example.com/b"]) | {"status": STATUS})
     assert not watch.when(SETUP, eks_setup(cleanup=True) | {"status": STATUS})

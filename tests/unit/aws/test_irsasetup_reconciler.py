@@ -12,7 +12,7 @@ from tests.support.irsa import ACCOUNT, EKS_ISSUER, hosted_setup
 
 def test_a_hidden_bucket_stalls_once_its_policy_has_had_time_to_hold(monkeypatch):
     def outcome(changes, hidden):
-        bucket = Mock(publish=lambda _: changes, hidden_object=lambda: hidden)
+        bucket = Mock(publish=lambda _: changes, hidden_object=lambda _: hidden)
         return reconciler._publish(run, bucket, Provider("aws", ACCOUNT, EKS_ISSUER), {})
 
     for name in ("aws_of", "providers"):

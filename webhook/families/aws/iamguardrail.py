@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from common import selectors
+from common.families.aws import guardrails
+from common.families.aws.guardrails import BOUNDARY_FIELD, Guardrail
 from common.families.aws.iamguardrail import (
     DEFINITION,
     IAM_GUARDRAIL,
@@ -21,8 +23,6 @@ from common.kube.objects import labels_of
 from common.kube.view import View
 from common.selectors import NAME_LABEL, keys_of
 from common.text import enumerate_some, quote
-from webhook.families.aws import guardrails
-from webhook.families.aws.guardrails import BOUNDARY_FIELD, Guardrail
 from webhook.families.aws.iamguardrail_guard import guard_guardrail
 from webhook.rule import Context, Request, Rule
 from webhook.warnings import warn_about_duplicates

@@ -27,6 +27,7 @@ def _only_tightens(old: IAMGuardrailSpec, new: IAMGuardrailSpec) -> bool:
         (before == after or selects_within(after, before))
         and (still_enforced or not old.enforce)
         and set(new.allowed_policies) <= set(old.allowed_policies)
+        and set(new.allowed_accounts) <= set(old.allowed_accounts)
         and new.role_name_prefix.startswith(old.role_name_prefix)
         and old.permissions_boundary in ("", new.permissions_boundary)
         and _allows_inline(new) <= _allows_inline(old)

@@ -4,31 +4,24 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from common import names
-from common.families.aws.grants import BY_ACCOUNT, BY_ROLE, RoleGrant, role_grant_of
+from common.families.aws.grants import BY_ACCOUNT, BY_ROLE, RoleGrant, claim_of, role_grant_of
 from common.families.aws.iamguardrail import IAM_GUARDRAIL
 from common.families.aws.irsa import DEFINITION
-from common.families.aws.issuers import issuer_of, provider_in, setups_in
-from common.families.aws.models import ADOPT_ANNOTATION, IRSA, IRSA_SETUP, IRSASetupSpec, IRSASpec
+from common.families.aws.issuers import provider_in
+from common.families.aws.models import IRSA, IRSA_SETUP, IRSASpec
+from common.families.aws.reach import likely_reach
 from common.families.aws.validity import check_account_of, check_irsa, usage_of
 from common.findings import Finding, InvalidObjectError, invalid, warning
-from common.iam import arns
-from common.iam.arns import Provider
 from common.kube import kinds
 from common.kube.memo import remembered
-from common.kube.objects import Key, Obj, annotations_of, name_of, with_defaults
+from common.kube.objects import Key, Obj, name_of, with_defaults
 from common.kube.store import Index
 from common.kube.view import View
-from common.model import parse_spec
 from common.text import quote
 from webhook.families.aws import irsa_claims
 from webhook.families.aws.irsa_guard import fill_in_boundary, guard_irsa, widens
+from webhook.families.aws.irsa_warnings import warn_about
 from webhook.rule import Context, Request, Rule
-from webhook.warnings import warn_about_duplicates, warn_if_missing
-
-_ANY_ACCOUNT = "0" * 12
-# Among the shortest that a bucket can give, so that a guess never refuses what would fit.
-_SHORT_ISSUER = "abc.s3.amazonaws.com"
 
 
 def _mutate(request: Request[IRSASpec], context: Context) -> Obj:
@@ -57,17 +50,13 @@ def _validate(request: Request[IRSASpec], context: Context) -> Iterator[Finding]
         added = set(grant.accounts).difference(old.accounts if old else ())
         irsa_claims.note(grant.key, added, context.now)
     yield from check_irsa(grant)
-    if provider := provider_in(context.view):
+    if provider_in(context.view) and (provider := likely_reach(context.view).provider_for(grant)):
         yield from check_account_of(grant, provider)
     if old is not None:
         yield from _check_unchanged(grant, old)
     yield from _check_quotas(grant, old, context)
-    yield from _check_claims(grant, context.view)
-    yield from _warn_about_references(grant, context.view)
-    yield from _warn_about_policies(grant)
-    if (adopt := annotations_of(request.obj).get(ADOPT_ANNOTATION)) not in (None, "true", "false"):
-        field = f"metadata.annotations[{ADOPT_ANNOTATION}]"
-        yield warning(field, f"{quote(adopt)} adopts nothing", 'use "true"', code="no-effect")
+    yield from _check_claims(grant, claim_of(request.obj, grant.key), context.view)
+    yield from warn_about(grant, request, context)
 
 
 def _grant(request: Request[IRSASpec], irsa: Obj) -> RoleGrant:
@@ -82,31 +71,26 @@ def _check_unchanged(grant: RoleGrant, old: RoleGrant) -> Iterator[Finding]:
                 f"cannot change from {quote(was)} to {quote(now)}, as IAM cannot rename a role",
                 "create another IRSA, and delete this one",
             )
+    if grant.spec.iam_role.account != old.spec.iam_role.account:
+        problem = "cannot change, as IAM cannot move a role to another account"
+        yield invalid("spec.iamRole.account", problem, "create another IRSA, and delete this one")
 
 
 def _check_quotas(grant: RoleGrant, old: RoleGrant | None, context: Context) -> Iterator[Finding]:
     """A role that is over a quota already may shrink towards it."""
-    provider = _likely_provider(context.view)
-    stored = usage_of(old, provider, context.settings) if old else []
+    if not grant.spec.iam_role.managed:
+        return
+    reach = likely_reach(context.view)
+    stored = usage_of(old, reach.trust_for(old).policy, context.settings) if old else []
     before = {usage.field: usage.amount for usage in stored}
-    for usage in usage_of(grant, provider, context.settings):
+    for usage in usage_of(grant, reach.trust_for(grant).policy, context.settings):
         if usage.amount > before.get(usage.field, 0):
             yield from usage.check()
 
 
-def _likely_provider(view: View) -> Provider:
-    if provider := provider_in(view):
-        return provider
-    issuer = ""
-    for setup in setups_in(view)[:1]:
-        with suppress(InvalidObjectError):
-            issuer = issuer_of(parse_spec(IRSASetupSpec, setup))
-    return Provider(arns.DEFAULT_PARTITION, _ANY_ACCOUNT, issuer or _SHORT_ISSUER)
-
-
-def _check_claims(grant: RoleGrant, view: View) -> Iterator[Finding]:
+def _check_claims(grant: RoleGrant, claim: str, view: View) -> Iterator[Finding]:
     role = f"the role {quote(grant.role_name)}"
-    claims = [("spec.iamRole.name", role, BY_ROLE, grant.role_name.lower())]
+    claims = [("spec.iamRole.name", role, BY_ROLE, claim)] if claim else []
     claims += [
         ("spec.serviceAccount", f"the ServiceAccount {quote(key)}", BY_ACCOUNT, str(key))
         for key in grant.accounts
@@ -131,39 +115,6 @@ def _claimants(view: View, index: Index, value: str) -> dict[str, list[Key]]:
     for key in view.find_keys(index, value):
         claimants.setdefault(key.namespace, []).append(key)
     return claimants
-
-
-def _warn_about_references(grant: RoleGrant, view: View) -> Iterator[Finding]:
-    if view.lacks_any(IRSA_SETUP):
-        yield warning(
-            "spec",
-            "the cluster has no IRSASetup",
-            "create one; the IRSA waits for it",
-            code="no-setup",
-        )
-    field, listed = "spec.serviceAccount.namespaces", grant.spec.service_account.namespaces
-    yield from warn_about_duplicates(field, listed)
-    for position, namespace in enumerate(listed):
-        if namespace != grant.key.namespace and names.LABEL.allows(namespace):
-            yield from warn_if_missing(view, f"{field}[{position}]", kinds.NAMESPACE, "", namespace)
-
-
-def _warn_about_policies(grant: RoleGrant) -> Iterator[Finding]:
-    field, listed = "spec.iamPolicies", grant.spec.iam_policies
-    if not (listed or grant.spec.inline_policies):
-        yield warning(
-            field, "the role has no policies", "add iamPolicies or inlinePolicies", code="no-grants"
-        )
-    whole = [arns.policy_arn(each, arns.DEFAULT_PARTITION) for each in listed]
-    yield from warn_about_duplicates(field, whole)
-    for position, arn in enumerate(whole):
-        if arn.lower().endswith(":iam::aws:policy/administratoraccess"):
-            yield warning(
-                f"{field}[{position}]",
-                "AdministratorAccess gives these Pods the whole AWS account",
-                "grant only what they need",
-                code="aws-admin",
-            )
 
 
 _RULE = Rule(

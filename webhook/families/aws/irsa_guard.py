@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from common.families.aws import guardrails
 from common.families.aws.grants import RoleGrant, role_grant_of
+from common.families.aws.guardrails import BOUNDARY_FIELD, Breach, Guardrail
 from common.families.aws.iamguardrail import IAM_GUARDRAIL
+from common.families.aws.irsa_changes import Addition, addition, everything
 from common.families.aws.issuers import partition_in
 from common.families.aws.models import ADOPT_ANNOTATION, IRSA, IRSA_SETUP, IRSASetupSpec, IRSASpec
 from common.findings import Finding, InvalidObjectError, forbidden
@@ -12,9 +15,6 @@ from common.kube import discovery, kinds
 from common.kube.objects import Obj, dig, labels_of, with_defaults
 from common.selectors import NAME_LABEL, keys_of
 from common.text import enumerate_some, quote
-from webhook.families.aws import guardrails
-from webhook.families.aws.guardrails import BOUNDARY_FIELD, Breach, Guardrail
-from webhook.families.aws.irsa_changes import Addition, addition, everything
 from webhook.guard import wording
 from webhook.guard.authorizer import Authorizer, Read, Right
 from webhook.guard.checks import HasRights, escalate, explain, judge
@@ -154,9 +154,14 @@ def _describe(added: Addition) -> str:
 
 def _account_checks(grant: RoleGrant) -> Iterator[HasRights]:
     listed = grant.spec.service_account.namespaces
+    further = [
+        (e.namespace or grant.key.namespace, e.name) for e in grant.spec.additional_service_accounts
+    ]
     for account in grant.accounts:
         field = "spec.serviceAccount"
-        if account.namespace in listed:
+        if account in further:
+            field = f"spec.additionalServiceAccounts[{further.index(account)}]"
+        elif account.namespace in listed:
             field += f".namespaces[{listed.index(account.namespace)}]"
         required = (
             Right.of("create", kinds.SERVICE_ACCOUNT, account.namespace),

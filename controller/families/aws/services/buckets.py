@@ -9,6 +9,7 @@ from typing import Any
 from common import names
 from common.families.aws.models import Bucket
 from common.iam import documents
+from common.iam.roles import tags_for, tags_from
 from common.kube.objects import Obj, dig
 from common.text import quote
 from controller.families.aws.services import oidc, tags
@@ -55,7 +56,7 @@ class IssuerBucket:
         if is_ours:
             yield from self._open()
         else:
-            self._require_readable()
+            self._require_readable(wanted)
 
     def withdraw(self, *, keep_name: bool) -> Iterator[str]:
         """Delete the objects and the bucket, as far as we created them."""
@@ -77,9 +78,16 @@ class IssuerBucket:
         elif is_ours:
             yield f"Deleted the bucket {self.name}"
 
-    def hidden_object(self) -> str | None:
-        """One that S3 refuses to anonymous readers, as STS is. Asking takes no permission."""
-        return next(filter(self._is_refused_to_the_public, (oidc.DISCOVERY, oidc.KEYS)), None)
+    def hidden_object(self, wanted: Mapping[str, Obj]) -> str | None:
+        """One that an anonymous reader, as STS is, does not get, and what it gets instead."""
+        for key in sorted(wanted):
+            try:
+                found = self._public_s3.call("get_object", Bucket=self.name, Key=key)
+            except AwsError as error:
+                return f"{key} ({error.code or 'no answer'})"
+            if not documents.same_meaning(_content(found), wanted[key]):
+                return f"{key} (other content)"
+        return None
 
     def exists(self) -> bool:
         try:
@@ -99,7 +107,7 @@ class IssuerBucket:
 
     def create(self) -> None:
         """Can be repeated until it succeeds, once the name has been seen to be free."""
-        marks = tags.to_aws(self._mark.tags)
+        marks = tags_for(self._mark.tags)
         configuration: Obj = {"Tags": marks}
         if self._region != "us-east-1":
             configuration["LocationConstraint"] = self._region
@@ -113,7 +121,7 @@ class IssuerBucket:
 
     def _cluster(self) -> str | None:
         found = self._find("get_bucket_tagging", "NoSuchTagSet")
-        return tags.cluster_in(tags.from_aws(dig(found, "TagSet")))
+        return tags.cluster_in(tags_from(dig(found, "TagSet")))
 
     def _serves_others(self, stored: Obj | None, keys: Obj) -> bool:
         if stored is None or dig(stored, "Metadata", _WRITTEN_BY) == self._signature:
@@ -158,21 +166,13 @@ class IssuerBucket:
             self._call("put_bucket_policy", Policy=documents.render(policy))
             yield f"Opened the issuer's two objects in {self.name}"
 
-    def _require_readable(self) -> None:
-        if key := self.hidden_object():
+    def _require_readable(self, wanted: Mapping[str, Obj]) -> None:
+        if key := self.hidden_object(wanted):
             raise NotOursError(
                 f"AWS cannot read {key} in the bucket {quote(self.name)}, which grantkeeper "
                 "did not create and will not open; add this to its bucket policy: "
                 + documents.render(self._statement())
             )
-
-    def _is_refused_to_the_public(self, key: str) -> bool:
-        """Any other failure says nothing about the bucket's access settings."""
-        try:
-            self._public_s3.call("get_object", Bucket=self.name, Key=key)
-        except AwsError as error:
-            return error.code in ("403", "AccessDenied")
-        return False
 
     def _statement(self) -> Obj:
         stem = f"arn:{self._identity.partition}:s3:::{self.name}"

@@ -11,16 +11,20 @@ from typing import Any, NamedTuple
 
 from prometheus_client import Counter, Histogram
 
+from common.families.aws.models import OtherAccount
 from common.iam import arns
 from common.kube.objects import Obj, dig
 from common.text import printable, shorten
-from controller.families.aws.services.errors import AwsError
+from controller.families.aws.services.errors import NO_CREDENTIALS, AwsError
+from controller.families.aws.services.pacing import Pacer
 
 _CONNECT_TIMEOUT = 5
 _READ_TIMEOUT = 15
 # Enough to ride out a stray throttle within a pass. Longer trouble is for the queue's backoff.
 _ATTEMPTS = 3
-_READS = ("Get", "Head", "List")
+_READS = ("AssumeRole", "Describe", "Get", "Head", "List")
+# A session lasts an hour, and is replaced well before a slow pass could outlive it.
+_SESSION_LIFE = 45 * 60
 _ACCESS_KEY = re.compile(r"\bA[KS]IA[A-Z0-9]{12,}")
 _STARTED = "grantkeeper_started"
 
@@ -54,12 +58,18 @@ class Service:
         region: str | None = None,
         *,
         signed: bool = True,
+        pacer: Pacer | None = None,
+        keys: Callable[[], Obj] = dict,
     ) -> None:
+        """`keys` gives boto3's arguments for credentials other than our own."""
         self._name = name
         self._fence = fence
         self._region = region
         self._signed = signed
+        self._pacer = pacer
+        self._keys = keys
         self._client: Any = None
+        self._client_keys: Obj = {}
 
     def call(self, operation: str, **parameters: Any) -> Obj:
         with self._explained(operation):
@@ -84,14 +94,21 @@ class Service:
             return [item for page in pages for item in page.get(field, ())]
 
     def _connect(self) -> Any:
+        keys = self._keys()
         with _creating:
-            if self._client is None:
-                client = _new_client(self._name, self._region, self._signed)
-                client.meta.events.register_last("request-created", _start_clock)
+            if self._client is None or keys != self._client_keys:
+                client = _new_client(self._name, self._region, self._signed, keys)
+                client.meta.events.register_last("request-created", self._start)
                 client.meta.events.register("before-send", self._before_send)
                 client.meta.events.register("response-received", partial(_record, self._name))
-                self._client = client
+                self._client, self._client_keys = client, keys
         return self._client
+
+    def _start(self, request: Any, **_: Any) -> None:
+        """Runs for each attempt, so that retries count against the rate too."""
+        if self._pacer is not None:
+            self._pacer.wait()
+        request.context[_STARTED] = time.monotonic()
 
     def _before_send(self, event_name: str, **_: Any) -> None:
         """Runs for each attempt, so that a deposed leader does not even retry."""
@@ -103,24 +120,31 @@ class Service:
         from botocore import exceptions, parsers
 
         what = f"{self._name}:{operation.title().replace('_', '').replace('OpenId', 'OpenID')}"
+        failure = partial(AwsError, is_of_a_read=what.partition(":")[2].startswith(_READS))
         try:
             yield
         except exceptions.ClientError as error:
             code = dig(error.response, "Error", "Code") or "Unknown"
             said = _tidy(dig(error.response, "Error", "Message") or "no explanation")
-            raise AwsError(f"{what} failed with {code}: {said}", code) from error
+            raise failure(f"{what} failed with {code}: {said}", code) from error
         except exceptions.NoCredentialsError as error:
             fix = "give it a role or a Secret (aws.roleArn or aws.secretName in the chart)"
-            raise AwsError(f"the controller has no AWS credentials; {fix}", "") from error
+            raise failure(
+                f"the controller has no AWS credentials; {fix}", NO_CREDENTIALS
+            ) from error
         except (exceptions.BotoCoreError, parsers.ResponseParserError) as error:
-            raise AwsError(f"{what} failed: {_tidy(str(error))}", "") from error
+            raise failure(f"{what} failed: {_tidy(str(error))}", "") from error
 
 
 class Aws:
     """The account that boto3's credential chain leads to. Nothing is loaded until it is used."""
 
-    def __init__(self, fence: Callable[[], None]) -> None:
-        self.iam = Service("iam", fence)
+    def __init__(self, fence: Callable[[], None], rate: float) -> None:
+        self._paced = partial(Service, fence=fence, pacer=Pacer(rate))
+        self.iam = self._paced("iam")
+        self.eks: Callable[[str], Service] = cache(lambda region: self._paced("eks", region=region))
+        """By region."""
+        self._others: dict[OtherAccount, Service] = {}
         self.s3: Callable[[str], Service] = cache(partial(Service, "s3", fence))
         """By region."""
         self.public_s3: Callable[[str], Service] = cache(
@@ -136,6 +160,38 @@ class Aws:
             self._identity = Identity(arns.partition_of(caller["Arn"]), caller["Account"])
         return self._identity
 
+    def iam_in(self, account: OtherAccount | None) -> Service:
+        """None is our own account."""
+        if account and account not in self._others:
+            self._others[account] = self._paced("iam", keys=_Session(self._sts, account).keys)
+        return self._others[account] if account else self.iam
+
+
+class _Session:
+    """Our stay in another account."""
+
+    def __init__(self, sts: Service, account: OtherAccount) -> None:
+        self._sts, self._account = sts, account
+        self._keys: Obj = {}
+        self._until = 0.0
+        self._lock = threading.Lock()
+
+    def keys(self) -> Obj:
+        with self._lock:
+            if not self._keys or time.time() >= self._until:
+                role, external_id = self._account.role_arn, self._account.external_id
+                proof = {"ExternalId": external_id} if external_id else {}
+                answer = self._sts.call(
+                    "assume_role", RoleArn=role, RoleSessionName="grantkeeper", **proof
+                )
+                self._until = time.time() + _SESSION_LIFE
+                self._keys = {
+                    "aws_access_key_id": answer["Credentials"]["AccessKeyId"],
+                    "aws_secret_access_key": answer["Credentials"]["SecretAccessKey"],
+                    "aws_session_token": answer["Credentials"]["SessionToken"],
+                }
+            return self._keys
+
 
 @cache
 def _session() -> Any:
@@ -145,7 +201,7 @@ def _session() -> Any:
     return boto3.Session(region_name=os.environ.get("AWS_REGION") or None)
 
 
-def _new_client(service: str, region: str | None, signed: bool) -> Any:
+def _new_client(service: str, region: str | None, signed: bool, keys: Obj) -> Any:
     from botocore import UNSIGNED
     from botocore.config import Config
     from botocore.exceptions import NoCredentialsError
@@ -161,11 +217,7 @@ def _new_client(service: str, region: str | None, signed: bool) -> Any:
     )
     if not signed:
         config = config.merge(Config(signature_version=UNSIGNED))
-    return _session().client(service, region_name=region, config=config)
-
-
-def _start_clock(request: Any, **_: Any) -> None:
-    request.context[_STARTED] = time.monotonic()
+    return _session().client(service, region_name=region, config=config, **keys)
 
 
 def _record(

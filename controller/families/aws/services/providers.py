@@ -2,6 +2,7 @@
 
 from common.iam.arns import Provider
 from common.iam.documents import AUDIENCE
+from common.iam.roles import tags_for, tags_from
 from common.kube.objects import Obj
 from controller.families.aws.services import tags
 from controller.families.aws.services.client import Service
@@ -17,7 +18,7 @@ def ensure(iam: Service, provider: Provider, mark: tags.Mark) -> str | None:
             "create_open_id_connect_provider",
             Url=provider.url,
             ClientIDList=[AUDIENCE],
-            Tags=tags.to_aws(mark.tags),
+            Tags=tags_for(mark.tags),
         )
         return f"Created the OIDC provider {provider.arn}"
     if AUDIENCE in found.get("ClientIDList", ()):
@@ -33,6 +34,16 @@ def ensure(iam: Service, provider: Provider, mark: tags.Mark) -> str | None:
         ClientID=AUDIENCE,
     )
     return f"Added the client id {AUDIENCE} to {provider.arn}"
+
+
+def problem_with(iam: Service, provider: Provider) -> str | None:
+    """Why STS would refuse every token. Raises AwsError."""
+    found = _find(iam, provider)
+    if found is None:
+        return f"IAM has no OIDC provider {provider.arn}"
+    if AUDIENCE not in found.get("ClientIDList", ()):
+        return f"the OIDC provider {provider.arn} lacks the client id {AUDIENCE}"
+    return None
 
 
 def remove(iam: Service, provider: Provider, mark: tags.Mark) -> bool:
@@ -52,4 +63,4 @@ def _find(iam: Service, provider: Provider) -> Obj | None:
 
 def _is_ours(found: Obj, mark: tags.Mark) -> bool:
     """A cluster has one IRSASetup, so its name does not matter."""
-    return tags.cluster_in(tags.from_aws(found.get("Tags"))) == mark.cluster
+    return tags.cluster_in(tags_from(found.get("Tags"))) == mark.cluster

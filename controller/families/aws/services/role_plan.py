@@ -1,98 +1,82 @@
 """The calls that turn a role as it is into the role that is wanted, as a pure function."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from enum import IntEnum
 
-from common.families.aws.models import DEFAULT_SESSION_SECONDS
-from common.iam import arns, documents
-from common.iam.arns import Provider
-from common.iam.denials import inline_may_deny
-from common.kube.objects import Key, Obj
+from common.iam import arns, denials, documents, trust
+from common.iam.denials import Denial
+from common.iam.roles import Role, tags_for
+from common.kube.objects import Obj
 from common.text import enumerate_some, quote
-from controller.families.aws.services import tags
+from controller.families.aws.services.changes import Change, Stage
+from controller.families.aws.services.inline_plan import plan_inline
+
+_SMALLEST_TRUST_QUOTA = 2048
 
 
-@dataclass(frozen=True, kw_only=True)
-class Role:
-    name: str
-    arn: str = ""
-    path: str = "/"
-    trust: Obj
-    description: str = ""
-    session_seconds: int = DEFAULT_SESSION_SECONDS
-    boundary: str | None = None
-    tags: Mapping[str, str] = field(default_factory=dict)
-    managed: Sequence[str] = ()
-    denying: Sequence[str] = ()
-    """Of the managed policies that are to go, those that may hold a Deny."""
-    inline: Mapping[str, Obj] = field(default_factory=dict)
-
-
-class Stage(IntEnum):
-    """Changes are made in this order, and a stage waits until those before it have succeeded.
-
-    One update may drop a wide policy and the limit that capped it, and be admitted for its
-    harmless result. No step on the way, and no failure, may leave the policy without the limit.
-    """
-
-    REVOKE = 1
-    """Only takes away, so it is made even while nothing may be granted."""
-    LIMIT = 2
-    """Moves a limit either way: the boundary, a Deny or a tag."""
-    GRANT = 3
-
-
-@dataclass(frozen=True)
-class Change:
-    stage: Stage
-    operation: str
-    parameters: Obj
-    summary: str
-    """For the Event."""
-
-
-def plan(actual: Role, wanted: Role, provider: Provider, accounts: Sequence[Key]) -> list[Change]:
-    """Empty for a role that is converged. `wanted.trust` is the policy for `accounts`."""
-    narrowing, widening = _trust_changes(actual, wanted, provider, accounts)
-    removals = list(_removals(actual, wanted))
+def plan(actual: Role, wanted: Role, managed: Mapping[str, Denial]) -> list[Change]:
+    """Empty for a role that is converged. A managed policy that `managed` lacks may deny."""
+    narrowing, widening = _trust_changes(actual.trust, wanted.trust)
     limits = [*_boundary_changes(actual, wanted), *_tag_changes(actual, wanted)]
-    additions = list(_additions(actual, wanted))
-    moves_limits = any(each.stage is Stage.LIMIT for each in (*limits, *removals, *additions))
+    attaching = [arn for arn in wanted.managed if not arns.is_among(arn, actual.managed)]
+    moves = {each.operation for each in limits if each.stage is Stage.LIMIT}
+    tightens = bool(moves & {"put_role_permissions_boundary", "tag_role"}) or any(
+        _denial(arn, managed) is Denial.SOME for arn in attaching
+    )
+    inline = list(
+        plan_inline(actual.inline, wanted.inline, tightens=tightens, untags="untag_role" in moves)
+    )
     changes = [
         *narrowing,
-        *(_outdated(actual, wanted) if moves_limits else ()),
-        *limits,
-        *removals,
+        *(_attach(Stage.REVOKE, arn) for arn in attaching if _denial(arn, managed) is Denial.ALL),
+        *(each for each in limits if each.stage is Stage.REVOKE),
+        *_detachments(actual, wanted, managed, Stage.REVOKE),
+        *(each for each in limits if each.stage is Stage.LIMIT),
+        *_detachments(actual, wanted, managed, Stage.LIMIT),
+        *inline,
         *_setting_changes(actual, wanted),
-        *additions,
+        *(
+            _attach(Stage.GRANT, arn)
+            for arn in attaching
+            if _denial(arn, managed) is not Denial.ALL
+        ),
         *widening,
     ]
     return sorted(changes, key=lambda change: change.stage)
 
 
-def plan_emptying(actual: Role) -> list[Change]:
+def plan_emptying(actual: Role, managed: Mapping[str, Denial]) -> list[Change]:
     """Trust goes first, so that a role which AWS then refuses to delete is of no use to anyone."""
-    empty = Role(name=actual.name, trust=documents.TRUST_NOBODY)
+    empty = Role(name=actual.name, trust=trust.NOBODY)
     closing = _set_trust(Stage.REVOKE, empty.trust, "Let nobody assume the role")
-    is_closed = documents.same_meaning(actual.trust, empty.trust)
-    changes = [*(() if is_closed else (closing,)), *_removals(actual, empty)]
+    changes = [
+        *(() if documents.same_meaning(actual.trust, empty.trust) else (closing,)),
+        *_detachments(actual, empty, managed, Stage.REVOKE),
+        *_detachments(actual, empty, managed, Stage.LIMIT),
+        *plan_inline(actual.inline, {}, tightens=False, untags=False),
+    ]
     return sorted(changes, key=lambda change: change.stage)
 
 
-def _trust_changes(
-    actual: Role, wanted: Role, provider: Provider, accounts: Sequence[Key]
-) -> tuple[list[Change], list[Change]]:
+def _trust_changes(stored: Obj, policy: Obj) -> tuple[list[Change], list[Change]]:
     """Newcomers are let in last, when the role holds nothing that they were not granted."""
-    staying = [each for each in accounts if documents.trusts(actual.trust, provider, each)]
-    narrowed = documents.trust_policy(provider, staying)
+    actual, wanted = trust.read(stored), trust.read(policy)
+    if documents.same_meaning(stored, policy) or actual.is_like(wanted):
+        return [], []
+    both = actual.shared_with(wanted)
+    if documents.size(both.policy) > max(
+        _SMALLEST_TRUST_QUOTA, *map(documents.size, (stored, policy))
+    ):
+        both = trust.Trust(both.trustees, both.denies)
+    is_last = both.is_like(wanted)
     narrowing, widening = [], []
-    if not documents.same_meaning(actual.trust, narrowed):
-        summary = f"Narrowed the trust policy to {_listed(staying) or 'nobody'}"
-        narrowing.append(_set_trust(Stage.REVOKE, narrowed, summary))
-    if newcomers := [each for each in accounts if each not in staying]:
-        summary = f"Let {_listed(newcomers)} assume the role"
-        widening.append(_set_trust(Stage.GRANT, wanted.trust, summary))
+    if not actual.is_like(both):
+        gone = enumerate_some(actual.beyond(both).listed())
+        summary = f"Stopped trusting {gone}" if gone else "Added a Deny to the trust policy"
+        narrowing.append(_set_trust(Stage.REVOKE, policy if is_last else both.policy, summary))
+    if not is_last:
+        new = enumerate_some(wanted.beyond(both).listed())
+        summary = f"Let {new} assume the role" if new else "Took a Deny out of the trust policy"
+        widening.append(_set_trust(Stage.GRANT, policy, summary))
     return narrowing, widening
 
 
@@ -101,48 +85,21 @@ def _set_trust(stage: Stage, policy: Obj, summary: str) -> Change:
     return Change(stage, "update_assume_role_policy", parameters, summary)
 
 
-def _removals(actual: Role, wanted: Role) -> Iterator[Change]:
+def _denial(arn: str, managed: Mapping[str, Denial]) -> Denial:
+    return managed.get(arn, Denial.SOME if denials.managed_may_deny(arn) else Denial.NONE)
+
+
+def _attach(stage: Stage, arn: str) -> Change:
+    return Change(stage, "attach_role_policy", {"PolicyArn": arn}, f"Attached {arn}")
+
+
+def _detachments(
+    actual: Role, wanted: Role, managed: Mapping[str, Denial], stage: Stage
+) -> Iterator[Change]:
     for arn in actual.managed:
-        if not arns.is_among(arn, wanted.managed):
-            stage = Stage.LIMIT if arn in actual.denying else Stage.REVOKE
+        due = Stage.REVOKE if _denial(arn, managed) is Denial.NONE else Stage.LIMIT
+        if due is stage and not arns.is_among(arn, wanted.managed):
             yield Change(stage, "detach_role_policy", {"PolicyArn": arn}, f"Detached {arn}")
-    for name, document in actual.inline.items():
-        if name not in wanted.inline:
-            yield _delete_inline(Stage.LIMIT if inline_may_deny(document) else Stage.REVOKE, name)
-
-
-def _outdated(actual: Role, wanted: Role) -> Iterator[Change]:
-    """An edited policy's old text was admitted under the old limits, and goes before they do."""
-    for name, document in actual.inline.items():
-        is_edited = not documents.same_meaning(document, wanted.inline.get(name, document))
-        if is_edited and not inline_may_deny(document):
-            yield _delete_inline(Stage.REVOKE, name)
-
-
-def _delete_inline(stage: Stage, name: str) -> Change:
-    summary = f"Deleted the inline policy {name}"
-    return Change(stage, "delete_role_policy", {"PolicyName": name}, summary)
-
-
-def _additions(actual: Role, wanted: Role) -> Iterator[Change]:
-    def growth(name: str) -> int:
-        return documents.size(wanted.inline[name]) - documents.size(actual.inline.get(name, {}))
-
-    # What shrinks goes first, or the total could pass the quota on the way.
-    for name in sorted(wanted.inline, key=growth):
-        stored, document = actual.inline.get(name, {}), wanted.inline[name]
-        if not documents.same_meaning(stored, document):
-            yield Change(
-                Stage.LIMIT
-                if inline_may_deny(stored) or inline_may_deny(document)
-                else Stage.GRANT,
-                "put_role_policy",
-                {"PolicyName": name, "PolicyDocument": documents.render(document)},
-                f"Set the inline policy {name}",
-            )
-    for arn in wanted.managed:
-        if not arns.is_among(arn, actual.managed):
-            yield Change(Stage.GRANT, "attach_role_policy", {"PolicyArn": arn}, f"Attached {arn}")
 
 
 def _boundary_changes(actual: Role, wanted: Role) -> Iterator[Change]:
@@ -166,7 +123,7 @@ def _tag_changes(actual: Role, wanted: Role) -> Iterator[Change]:
         yield Change(Stage.LIMIT, "untag_role", {"TagKeys": extra}, f"Untagged {_listed(extra)}")
     if new := {key: value for key, value in wanted.tags.items() if actual.tags.get(key) != value}:
         summary = f"Tagged {_listed(list(new))}"
-        yield Change(Stage.LIMIT, "tag_role", {"Tags": tags.to_aws(new)}, summary)
+        yield Change(Stage.LIMIT, "tag_role", {"Tags": tags_for(new)}, summary)
 
 
 def _setting_changes(actual: Role, wanted: Role) -> Iterator[Change]:

@@ -1,9 +1,9 @@
 """The tags that say whose a role, bucket or provider is. AWS stores them: never rename one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from common.kube.objects import Key, Obj
+from common.kube.objects import Key
 
 _KEYS = ("grantkeeper.dev/cluster", "grantkeeper.dev/namespace", "grantkeeper.dev/name")
 
@@ -26,11 +26,3 @@ def mark_in(tags: Mapping[str, str]) -> Mark | None:
 
 def cluster_in(tags: Mapping[str, str]) -> str | None:
     return tags.get(_KEYS[0])
-
-
-def from_aws(tags: Iterable[Obj] | None) -> dict[str, str]:
-    return {tag["Key"]: tag.get("Value", "") for tag in tags or ()}
-
-
-def to_aws(tags: Mapping[str, str]) -> list[Obj]:
-    return [{"Key": key, "Value": value} for key, value in tags.items()]

@@ -72,6 +72,10 @@ rules:
   - apiGroups: [""]
     resources: [serviceaccounts]
     verbs: [get, list, watch, create, patch, delete]
+  # Save a role as it was, before adopting it.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
   # Publish the API server's issuer and public keys.
   - nonResourceURLs: [/.well-known/openid-configuration, /openid/v1/jwks]
     verbs: [get]

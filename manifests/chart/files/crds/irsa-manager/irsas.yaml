@@ -77,6 +77,45 @@ spec:
                     items:
                       maxLength: 253
                       type: string
+                  create:
+                    description: False leaves creating the IRSA's accounts to others, and annotates each
+                      when it appears.
+                    type: boolean
+              additionalServiceAccounts:
+                description: ServiceAccounts of other names that may assume the role too.
+                maxItems: 128
+                type: array
+                items:
+                  description: One more ServiceAccount that may assume the role.
+                  required:
+                  - name
+                  type: object
+                  properties:
+                    name:
+                      description: Its name.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    namespace:
+                      description: Its namespace. By default, the IRSA's own.
+                      maxLength: 253
+                      type: string
+              credentials:
+                description: How Pods get the role. By default, WebIdentity. List both while moving between
+                  them.
+                maxItems: 2
+                minItems: 1
+                type: array
+                items:
+                  enum:
+                  - WebIdentity
+                  - PodIdentity
+                  type: string
+              revokeSessionsBefore:
+                format: date-time
+                maxLength: 64
+                type: string
+                description: Denies everything to the sessions that began before this time.
               iamRole:
                 description: The IAM role.
                 type: object
@@ -113,6 +152,26 @@ spec:
                     description: True takes over an existing role of this name, unless another IRSA owns
                       it.
                     type: boolean
+                  adoption:
+                    type: string
+                    description: Safe takes over an existing role only if it would lose nothing. It outranks
+                      `adopt`.
+                    enum:
+                    - Safe
+                  account:
+                    description: One of the IRSASetup's accounts, by name. It cannot change. By default,
+                      the controller's.
+                    maxLength: 2048
+                    type: string
+                  managed:
+                    description: False uses a role that is another cluster's, and writes nothing to it.
+                    type: boolean
+                  extraTrust:
+                    description: Further statements for its trust policy.
+                    maxItems: 32
+                    type: array
+                    items:
+                      x-kubernetes-preserve-unknown-fields: true
               iamPolicies:
                 description: 'Managed policies: ARNs, or the names of AWS''s own. Any other is detached.'
                 maxItems: 256
@@ -183,8 +242,8 @@ spec:
                 type: string
                 description: The role's ARN, as IAM reports it.
               serviceAccounts:
-                description: The ServiceAccounts that carry the role's annotation.
-                maxItems: 256
+                description: The ServiceAccounts that have the role.
+                maxItems: 384
                 type: array
                 items:
                   description: A ServiceAccount.
@@ -203,6 +262,33 @@ spec:
                       maxLength: 253
                       minLength: 1
                       type: string
+              issuers:
+                description: The issuers, and for Pod Identity the cluster, through which the role trusts
+                  them.
+                maxItems: 16
+                type: array
+                items:
+                  maxLength: 2048
+                  type: string
+              lastUsed:
+                maxLength: 2048
+                type: string
+                description: The day on which IAM last saw the role used.
+              declaredPolicies:
+                description: The policies that the spec has put on the role. Any other that only denies
+                  stays there.
+                maxItems: 1024
+                type: array
+                items:
+                  maxLength: 2048
+                  type: string
+              associations:
+                description: 'Where there may be a Pod Identity association to remove: region/cluster/namespace/name.'
+                maxItems: 1024
+                type: array
+                items:
+                  maxLength: 2048
+                  type: string
             default:
               observedGeneration: -1
     subresources:

@@ -102,6 +102,56 @@ spec:
               generateSigningKey:
                 description: 'For selfhosted: true stores a new key pair in the Secret kube-system/irsa-manager-key.'
                 type: boolean
+              createProvider:
+                description: 'For eks: true creates the IAM OIDC provider if it is missing.'
+                type: boolean
+              eks:
+                description: The cluster's name and region, which Pod Identity needs.
+                required:
+                - clusterName
+                - region
+                type: object
+                properties:
+                  clusterName:
+                    description: Its name.
+                    maxLength: 2048
+                    type: string
+                  region:
+                    description: Its region.
+                    maxLength: 2048
+                    type: string
+              additionalIssuers:
+                description: Other clusters' issuers. Every role trusts its ServiceAccounts from these
+                  too.
+                maxItems: 8
+                type: array
+                items:
+                  maxLength: 2048
+                  type: string
+              accounts:
+                description: Other AWS accounts in which IRSAs may have their roles.
+                maxItems: 128
+                type: array
+                items:
+                  description: Another AWS account, which the controller reaches by assuming a role there.
+                  required:
+                  - name
+                  - roleArn
+                  type: object
+                  properties:
+                    name:
+                      description: What IRSAs and guardrails call it.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    roleArn:
+                      description: The role that the controller assumes.
+                      maxLength: 2048
+                      type: string
+                    externalId:
+                      description: The external id that this role's trust policy asks for.
+                      maxLength: 2048
+                      type: string
           status:
             description: What the controller last saw.
             type: object
@@ -166,6 +216,10 @@ spec:
                 maxLength: 2048
                 type: string
                 description: That account's partition, such as aws or aws-cn.
+              rolePath:
+                maxLength: 2048
+                type: string
+                description: The path of a new role whose IRSA names none, if that is not /.
               selfHostedSetup:
                 description: Where early versions of irsa-manager kept their conditions.
                 maxItems: 32

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from common import selectors
 from common.families.aws.iamguardrail import IAM_GUARDRAIL, NAMESPACE_PLACEHOLDER, IAMGuardrailSpec
+from common.families.aws.irsa_changes import Addition
 from common.findings import InvalidObjectError
 from common.iam import arns
 from common.kube.memo import remembered
@@ -17,7 +18,6 @@ from common.kube.view import View
 from common.model import parse_spec
 from common.selectors import NAME_LABEL
 from common.text import enumerate_some, quote
-from webhook.families.aws.irsa_changes import Addition
 
 BOUNDARY_FIELD = "spec.iamRole.permissionsBoundary"
 
@@ -64,6 +64,14 @@ class Guardrail:
             wanted = arns.policy_arn(self.boundary, self.partition)
             if grant.boundary_arn(self.partition) != wanted:
                 yield Breach(BOUNDARY_FIELD, f"requires the boundary {quote(wanted)}", "set that")
+        allowed = [self._fill(each) for each in self.spec.allowed_accounts]
+        if (account := grant.spec.iam_role.account) and account not in allowed:
+            fix = (
+                f"keep to {enumerate_some([*map(quote, allowed)], 10)}" if allowed else "remove it"
+            )
+            yield Breach(
+                "spec.iamRole.account", f"does not allow the account {quote(account)}", fix
+            )
         for field, arn in addition.policies:
             if not self.allows_policy(arn):
                 yield Breach(field, f"does not allow the policy {quote(arn)}", self._instead())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from common.families.aws.grants import RoleGrant
 from common.families.aws.models import ADOPT_ANNOTATION
-from common.iam import arns, documents
+from common.iam import arns, documents, overlap
 from common.iam.denials import inline_may_deny, managed_may_deny
 from common.kube.objects import Obj
 from common.text import quote
@@ -59,9 +59,14 @@ def _beyond(
 
 def _reserved(old: RoleGrant | None, new: RoleGrant) -> Iterator[tuple[str, str]]:
     role = new.spec.iam_role
-    if new.adopts and not (old and old.adopts):
+    if new.adopts and not (old and old.adopts and new.adopts_safely >= old.adopts_safely):
         field = "spec.iamRole.adopt" if role.adopt else f"metadata.annotations[{ADOPT_ANNOTATION}]"
+        field = "spec.iamRole.adoption" if new.adopts_safely else field
         yield field, "adopting a role, which may be anyone's"
+    if not role.managed and old is None:
+        yield "spec.iamRole.managed", "using a role without managing it, since it may be anyone's"
+    if not all(overlap.holds(old.extra_trust if old else (), each) for each in new.extra_trust):
+        yield "spec.iamRole.extraTrust", "further trust statements, which can let anyone in"
     if role.tags.items() - (old.spec.iam_role.tags.items() if old else set()):
         yield "spec.iamRole.tags", "tags, by which IAM can grant"
     if new.path != "/" and old is None:
@@ -73,8 +78,9 @@ def _regrants(old: RoleGrant, new: RoleGrant, partition: str) -> Iterator[str]:
     before, after = old.spec.iam_role, new.spec.iam_role
     if newcomers := [each for each in new.accounts if each not in old.accounts]:
         yield f"trusting ServiceAccount {quote(newcomers[0])}"
-    if (old.role_name, old.path) != (new.role_name, new.path):
+    if (old.role_name, old.path, before.account) != (new.role_name, new.path, after.account):
         yield "another role"
+    yield from _new_ways_in(old, new)
     if old.boundary_arn(partition) not in (None, new.boundary_arn(partition)):
         yield f"{'changing' if after.permissions_boundary else 'removing'} the permissions boundary"
     if after.max_session_duration > before.max_session_duration:
@@ -86,8 +92,23 @@ def _regrants(old: RoleGrant, new: RoleGrant, partition: str) -> Iterator[str]:
     yield from _lifted_denials(old, new, partition)
 
 
+def _new_ways_in(old: RoleGrant, new: RoleGrant) -> Iterator[str]:
+    if old.spec.iam_role.managed != new.spec.iam_role.managed:
+        yield "managing the role" if new.spec.iam_role.managed else "no longer managing the role"
+    for way in sorted(set(new.spec.credentials) - set(old.spec.credentials)):
+        yield f"adding {way}"
+    for statement in new.extra_trust:
+        if statement.get("Effect") != "Deny" and not overlap.holds(old.extra_trust, statement):
+            yield "a further trust statement"
+
+
 def _lifted_denials(old: RoleGrant, new: RoleGrant, partition: str) -> Iterator[str]:
     attached, inline = new.policy_arns(partition), new.inline_policies
+    if old.revoked_before and not (new.revoked_before and new.revoked_before >= old.revoked_before):
+        yield "letting revoked sessions work again"
+    for statement in old.extra_trust:
+        if statement.get("Effect") != "Allow" and not overlap.holds(new.extra_trust, statement):
+            yield "removing a Deny from the trust policy"
     for arn in old.policy_arns(partition):
         if arn not in attached and managed_may_deny(arn):
             yield f"removing {quote(arn)}, which may hold a Deny,"

@@ -1,0 +1,40 @@
+"""The sandbox's AWS: moto, and beside it our stand-in for Pod Identity. Takes a host and a port."""
+
+import sys
+from typing import Any
+
+from moto.core.models import DEFAULT_ACCOUNT_ID
+from moto.iam.models import iam_backends
+from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from werkzeug.serving import run_simple
+
+from common.iam import arns, documents
+from common.kube.objects import Obj
+from devtools.sandbox.pod_identity import StandIn
+
+
+def _trust_of(arn: str) -> Obj | None:
+    roles = list(iam_backends[DEFAULT_ACCOUNT_ID][arns.partition_of(arn)].roles.values())
+    return next(
+        (documents.read(e.assume_role_policy_document) for e in roles if e.arn == arn), None
+    )
+
+
+def main(host: str, port: str) -> None:
+    moto, s3 = (DomainDispatcherApplication(create_backend_app, only) for only in (None, "s3"))
+    eks = StandIn(DEFAULT_ACCOUNT_ID, _trust_of)
+
+    def route(environ: Obj, start_response: Any) -> Any:
+        path = environ["PATH_INFO"]
+        if path == "/moto-api/reset":
+            eks.stored.clear()
+        # Without a signature to go by, moto would take this object of S3's for Cognito's.
+        if path.endswith("/.well-known/openid-configuration"):
+            return s3(environ, start_response)
+        return (eks if eks.serves(path) else moto)(environ, start_response)
+
+    run_simple(host, int(port), route, threaded=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
