@@ -1,6 +1,7 @@
 """The sandbox's AWS: moto, and beside it our stand-in for Pod Identity. Takes a host and a port."""
 
 import sys
+from functools import cache
 from typing import Any
 
 from moto.core.models import DEFAULT_ACCOUNT_ID
@@ -21,7 +22,7 @@ def _trust_of(arn: str) -> Obj | None:
 
 
 def main(host: str, port: str) -> None:
-    moto, s3 = (DomainDispatcherApplication(create_backend_app, only) for only in (None, "s3"))
+    moto, app_of = DomainDispatcherApplication(create_backend_app), cache(create_backend_app)
     eks = StandIn(DEFAULT_ACCOUNT_ID, _trust_of)
 
     def route(environ: Obj, start_response: Any) -> Any:
@@ -30,7 +31,7 @@ def main(host: str, port: str) -> None:
             eks.stored.clear()
         # Without a signature to go by, moto would take this object of S3's for Cognito's.
         if path.endswith("/.well-known/openid-configuration"):
-            return s3(environ, start_response)
+            return app_of("s3")(environ, start_response)
         return (eks if eks.serves(path) else moto)(environ, start_response)
 
     run_simple(host, int(port), route, threaded=True)
