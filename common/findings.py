@@ -27,6 +27,8 @@ class Finding:
     fix: str
     code: str | None = None
     """A warning's name, by which it can be accepted. Users store these: never rename one."""
+    cause: str = ""
+    """Of a refused grant, where `problem` is what was asked: what is missing for it."""
 
     @property
     def refuses(self) -> bool:
@@ -34,7 +36,15 @@ class Finding:
 
     @property
     def message(self) -> str:
-        return f"{self.problem}; {self.fix}" + (f" [{self.code}]" if self.code else "")
+        problem = f"{self.problem}: {self.cause}" if self.cause else self.problem
+        return f"{problem}; {self.fix}" + (f" [{self.code}]" if self.code else "")
+
+    @property
+    def lines(self) -> list[str]:
+        """For where there is room for more than one."""
+        return (
+            [f"{self.field}: {self.problem}", self.cause, self.fix] if self.cause else [str(self)]
+        )
 
     def __str__(self) -> str:
         return f"{self.field}: {self.message}"
@@ -49,8 +59,8 @@ def invalid(field: str, problem: str, fix: str) -> Finding:
     return Finding(Severity.INVALID, field, problem, fix)
 
 
-def forbidden(field: str, problem: str, fix: str) -> Finding:
-    return Finding(Severity.FORBIDDEN, field, problem, fix)
+def forbidden(field: str, problem: str, fix: str, *, cause: str = "") -> Finding:
+    return Finding(Severity.FORBIDDEN, field, problem, fix, cause=cause)
 
 
 class InvalidObjectError(GrantkeeperError):

@@ -4,7 +4,6 @@ import json
 import re
 
 import pytest
-import yaml
 
 from common import install
 from common.families.aws.iamguardrail import IAM_GUARDRAIL
@@ -57,7 +56,7 @@ def irsa(namespace, *policies, **spec):
     return new_object(IRSA, namespace, "app", spec={"iamPolicies": list(policies), **spec})
 
 
-def test_the_rbac_that_a_refusal_asks_for_is_what_it_takes(api, namespace, user):
+def test_what_a_refusal_calls_missing_is_what_it_takes(api, namespace, user):
     wanted = [
         zuser(
             namespace,
@@ -71,10 +70,16 @@ def test_the_rbac_that_a_refusal_asks_for_is_what_it_takes(api, namespace, user)
     for obj in wanted:
         code, message = api.try_as(user, obj)
         assert code == 403
-        advice = re.findall(r'Role (?:in namespace "(.+?)"|cluster-wide) with rules: (.*)', message)
-        assert len(advice) == message.count("\n* ")
-        for where, rules in advice:
-            api.allow(user, where, *yaml.safe_load(rules))
+        lines = message.splitlines()[1:]
+        assert max(map(len, lines)) < 240
+        for missing in lines[1::3]:
+            listed, where = re.match(
+                r'  lacks (.*?) (?:in namespace "(.+?)"|cluster-wide)', missing
+            ).groups()
+            for verb, resource, name in re.findall(r'(\w+) on (\S+)(?: "(.+?)")?', listed):
+                named = {"resourceNames": [name]} if name else {}
+                right = {"apiGroups": ["*"], "resources": [resource], "verbs": [verb], **named}
+                api.allow(user, where or "", right)
         assert api.try_as(user, obj) == (201, "")
 
 

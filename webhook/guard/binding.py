@@ -41,7 +41,7 @@ class CanBind(AccessCheck):
         missing = [] if may_create else [self._create]
         missing += [] if gap is None else [self._bind]
         lacking = wording.lacks(missing) + (f", and {gap}" if gap else "")
-        return wording.refusal(self.field, authorizer.requester, self.describe(), lacking, missing)
+        return wording.refusal(self.field, authorizer.requester, self.describe(), lacking)
 
     @cached_property
     def _create(self) -> Right:

@@ -51,10 +51,8 @@ class HasRights(AccessCheck):
 
     def run(self, authorizer: Authorizer) -> Finding | None:
         if missing := [each for each in self.required if not authorizer.may(each)]:
-            requester = authorizer.requester
-            return wording.refusal(
-                self.field, requester, self.deed, wording.lacks(missing), missing
-            )
+            lacking = wording.lacks(missing)
+            return wording.refusal(self.field, authorizer.requester, self.deed, lacking)
         return None
 
 

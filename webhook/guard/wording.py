@@ -1,6 +1,5 @@
-"""How a refusal reads: who, which grant, what is missing, and the RBAC that would delegate it."""
+"""How a refusal reads: what was asked, what is missing, and what to do."""
 
-import json
 from collections.abc import Sequence
 from itertools import islice
 
@@ -11,20 +10,27 @@ from webhook.guard.authorizer import Right
 from webhook.guard.resolver import MOST_MISSING
 from webhook.rule import Requester
 
-_MOST_PHRASES = 3
-_MOST_TARGETS = 5
-_LONGEST_SUMMARY = 600
+ASK_FOR_IT = "ask an administrator to make this change, or to give you that right"
+
+_MOST_PHRASES = 1
+_MOST_TARGETS = 2
+_LONGEST_SUMMARY = 60
 
 
 def refusal(
-    field: str, requester: Requester, deed: str, lacking: str, delegation: Sequence[Right]
+    field: str,
+    requester: Requester | None,
+    deed: str,
+    missing: str,
+    fix: str = ASK_FOR_IT,
 ) -> Finding:
-    problem = f"{quote(requester.username)} may not {deed}: {lacking}"
-    return forbidden(field, problem, ask_for(delegation))
+    """With no requester, the refusal is for anyone."""
+    who = f"{quote(requester.username)} may not" if requester else "nobody may"
+    return forbidden(field, f"{who} {deed}", fix, cause=missing)
 
 
 def lacks(rights: Sequence[Right]) -> str:
-    """The rights share a namespace. Their groups are left to the rules that follow."""
+    """The rights share a namespace."""
     permissions = (each.permission._replace(group="") for each in rights)
     listed = " and ".join(f"{each.verb} on {each.target}" for each in permissions)
     return f"lacks {listed} {place(rights[0].namespace)}"
@@ -44,15 +50,6 @@ def summarise(permissions: Sequence[Permission]) -> str:
     return shorten(listed, _LONGEST_SUMMARY) + ("" if is_all else " and more")
 
 
-def ask_for(rights: Sequence[Right], alternative: str = "") -> str:
-    """The rights share a namespace. Each rule can be pasted into a role."""
-    namespace = rights[0].namespace
-    rules = ", ".join(_rule(each.permission) for each in rights)
-    role = "Role" if namespace else "ClusterRole"
-    binding = f"to bind you a {role} {place(namespace)} with rules: [{rules}]"
-    return f"ask an administrator {alternative}{binding}"
-
-
 def place(namespace: str) -> str:
     return f"in namespace {quote(namespace)}" if namespace else "cluster-wide"
 
@@ -61,11 +58,3 @@ def _target(permission: Permission) -> str:
     if permission.url == ANY:
         return "every URL"
     return "every resource" if permission[1:4] == (ANY, ANY, None) else permission.target
-
-
-def _rule(permission: Permission) -> str:
-    group = permission.group or '""'
-    name = printable(json.dumps(permission.name))
-    named = "" if permission.name is None else f"resourceNames: [{name}], "
-    target = f"apiGroups: [{group}], resources: [{permission.resource}]"
-    return f"{{{target}, {named}verbs: [{permission.verb}]}}"

@@ -179,7 +179,7 @@ def judged(request: Request, findings: Sequence[Finding]) -> Obj:
 
 def _refusal(request: Request, refusals: Sequence[Finding]) -> Obj:
     shown = refusals[:_MOST_CAUSES]
-    lines = [f"* {printable(str(each))}" for each in shown]
+    lines = ["* " + "\n  ".join(map(printable, each.lines)) for each in shown]
     if len(shown) < len(refusals):
         lines.append(f"* and {len(refusals) - len(shown)} more")
     denied = any(each.severity is Severity.FORBIDDEN for each in refusals)

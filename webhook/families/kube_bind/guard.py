@@ -178,4 +178,4 @@ class _Export(AccessCheck):
         else:
             return None
         lacking = f"{wording.lacks([_ESCALATE])}, and {gap}"
-        return wording.refusal(self.field, authorizer.requester, self.deed, lacking, [_ESCALATE])
+        return wording.refusal(self.field, authorizer.requester, self.deed, lacking)
