@@ -76,6 +76,10 @@ MaxConsumerNamespaces = Annotated[
 PermissionClaims = Annotated[
     bool, setting("--permission-claims", "Grant what kube-bind's exports claim.")
 ]
+RequireSeals = Annotated[
+    bool,
+    setting("--require-seals", "Grant nothing new for a resource that admission has not sealed."),
+]
 MaxTrustPolicySize = Annotated[
     int,
     setting(
@@ -128,6 +132,7 @@ def policy(
     consumer_scope: Scope = _DEFAULTS.consumer_scope,
     max_consumer_namespaces: MaxConsumerNamespaces = _DEFAULTS.max_consumer_namespaces,
     permission_claims: PermissionClaims = _DEFAULTS.permission_claims,
+    require_seals: RequireSeals = _DEFAULTS.require_seals,
     max_trust_policy_size: MaxTrustPolicySize = _DEFAULTS.max_trust_policy_size,
     max_managed_policies: MaxManagedPolicies = _DEFAULTS.max_managed_policies,
 ) -> Settings:
@@ -138,6 +143,7 @@ def policy(
         consumer_scope=consumer_scope,
         max_consumer_namespaces=max_consumer_namespaces,
         permission_claims=permission_claims,
+        require_seals=require_seals,
         max_trust_policy_size=max_trust_policy_size,
         max_managed_policies=max_managed_policies,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from functools import cached_property
 from typing import Any, Generic
 
@@ -13,6 +13,7 @@ from common.kube.kinds import Kind
 from common.kube.objects import Key, Obj, key_of
 from common.kube.view import View
 from common.model import M, Model, parse_spec
+from common.rbac.bindings import Grant
 from common.settings import Family, Settings
 
 
@@ -34,6 +35,17 @@ class Health(StrEnum):
     KSTATUS = "kstatus"
     SEVERITY = "severity"
     """kube-bind's form, in which a false condition says how much that matters."""
+
+
+class Sealing(Enum):
+    """Whether an object counts only with a seal from admission."""
+
+    NEVER = auto()
+    OPTIONAL = auto()
+    """With --require-seals."""
+    ALWAYS = auto()
+    ONCE = auto()
+    """Always, for an object that never changes. Its reconciler checks the seal itself."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +117,12 @@ class Definition(Generic[M]):
     offboard: Callable[[Declaration[M], set[Ref]], Removal | None] | None = None
     """How `offboard` takes these subjects out of an object. None if it gives them nothing."""
 
+    lends: Callable[[View, str], Iterable[Grant]] | None = None
+    """For a kind whose access must end by itself: what it may be giving to a username now."""
+    sealing: Sealing = Sealing.NEVER
+    granting_annotations: tuple[str, ...] = ()
+    roles: tuple[Obj, ...] = ()
+    """ClusterRoles that are installed for its reconciler to bind."""
     holds_data: bool = False
     """Whether deleting an object deletes people's data, so that an uninstall must not."""
     self_service: bool = False
@@ -135,6 +153,11 @@ class Definition(Generic[M]):
     def is_granting(self) -> bool:
         """Whether writing an object can hand out access, so that the kind needs a guard."""
         return self.grants is not None or bool(self.granting_fields)
+
+    def is_sealed(self, settings: Settings) -> bool:
+        if self.sealing is Sealing.OPTIONAL:
+            return settings.require_seals
+        return self.sealing is not Sealing.NEVER
 
     def declaration(
         self, obj: Obj, view: View, now: datetime, settings: Settings

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import os
+import threading
 from typing import Any
 
 import structlog
@@ -17,6 +18,7 @@ from common.kube.connect import require_reachable
 from common.kube.reflector import Source
 from common.probes import BACKLOG, Probes, listen
 from common.settings import WebhookSettings
+from webhook import seal_key
 from webhook.admission import Admission
 from webhook.server.app import create_app
 from webhook.server.bridge import Bridge
@@ -72,7 +74,10 @@ class _Server(BaseApplication):  # type: ignore[misc]
     def load(self) -> Bridge:
         """Runs in the worker, after the fork, which no thread would survive."""
         admission = Admission(self.settings)
-        cache = Cache(self._client, map(Source, admission.reads()))
+        namespace = self.settings.namespace
+        sources = [*map(Source, admission.reads())]
+        sources += [seal_key.source(namespace)] if admission.seals else []
+        cache = Cache(self._client, sources)
 
         def readiness() -> str | None:
             return "shutting down" if bridge.draining else cache.problem() or self._tls.problem()
@@ -83,6 +88,9 @@ class _Server(BaseApplication):  # type: ignore[misc]
         bridge = Bridge(create_app(reviewer, probes))
         gc.freeze()  # What is loaded by now lives for ever, so spare each collection the walk.
         cache.start()
+        if admission.seals:
+            arguments = (self._client, cache, namespace)
+            threading.Thread(target=seal_key.keep, args=arguments, name="seal", daemon=True).start()
         self._tls.start()
         probes.serve(self._probe_listener)
         _log.info("webhook started", port=self.settings.port, server=self._client.host)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import structlog
 
 from common import times
+from common.definition import Sealing
 from common.errors import GrantkeeperError
 from common.findings import InvalidObjectError
 from common.kube.discovery import prune
@@ -13,7 +14,7 @@ from common.kube.errors import ApiError, NotFoundError, NotServedError, StaleErr
 from common.kube.kinds import CRD, Kind
 from common.kube.objects import Key, Obj, dig, is_terminating, merge_patch, version_of
 from common.ownership import Owner
-from controller.runtime import coverage
+from controller.runtime import admitted, coverage
 from controller.runtime.children import Children
 from controller.runtime.cluster import Cluster
 from controller.runtime.events import Events, EventWriter
@@ -89,7 +90,7 @@ def _release_if_never_served(reconciler: Reconciler, run: Run) -> None:
     """
     is_unserved = run.status.get("observedGeneration") == -1 and not run.children.existing()
     if is_terminating(run.obj) and reconciler.owns and is_unserved:
-        _set_finalizer(reconciler, run, present=False)
+        set_finalizer(reconciler, run, present=False)
 
 
 def _decide(reconciler: Reconciler, run: Run) -> Outcome:
@@ -132,19 +133,25 @@ def _act(reconciler: Reconciler, run: Run) -> Outcome:
     if reconciler.is_paused(run.obj, run.view):
         return reconciler.while_paused(run)
     if not is_terminating(run.obj):
-        _add_finalizer(reconciler, run)
+        if reconciler.adds_finalizer:
+            _add_finalizer(reconciler, run)
+        definition = reconciler.definition
+        if definition.is_sealed(reconciler.settings) and definition.sealing is not Sealing.ONCE:
+            admitted.hold_if_unsealed(reconciler, run)
+        else:
+            run.drop_condition(admitted.SEALED)
         return reconciler.reconcile(run)
     outcome = reconciler.finalize(run)
     if outcome.state is not State.DONE or run.children.trouble():
         return outcome
-    _set_finalizer(reconciler, run, present=False)
+    set_finalizer(reconciler, run, present=False)
     return idle()
 
 
 def _add_finalizer(reconciler: Reconciler, run: Run) -> None:
     """Nothing is granted without it, but a revocation does not wait for it."""
     try:
-        _set_finalizer(reconciler, run, present=True)
+        set_finalizer(reconciler, run, present=True)
     except (StaleError, NotFoundError):
         raise
     except ApiError as error:
@@ -152,7 +159,7 @@ def _add_finalizer(reconciler: Reconciler, run: Run) -> None:
         run.children.withhold()
 
 
-def _set_finalizer(reconciler: Reconciler, run: Run, *, present: bool) -> None:
+def set_finalizer(reconciler: Reconciler, run: Run, *, present: bool) -> None:
     ours, stored = reconciler.finalizer, dig(run.obj, "metadata", "finalizers") or []
     if ours is None or (ours in stored) == present:
         return

@@ -9,7 +9,7 @@ from typing import ClassVar, Generic
 
 from common.definition import Definition
 from common.kube.kinds import Kind
-from common.kube.objects import Key, Obj, dig, is_terminating, uid_of
+from common.kube.objects import Key, Obj, condition_of, dig, is_terminating, uid_of
 from common.kube.view import View
 from common.model import M, parse_spec
 from common.ownership import is_paused, shard_of
@@ -45,6 +45,19 @@ class Run(Generic[M]):
     @property
     def view(self) -> View:
         return self.cluster.cache
+
+    def set_condition(self, name: str, holds: bool | None, reason: str, message: str) -> bool:
+        """Whether that is news."""
+        stored = {**self.obj, "status": self.status}
+        new = status.condition(stored, name, holds, reason, message, self.now)
+        was = condition_of(stored, name)
+        by_type = {each["type"]: each for each in self.status.get("conditions") or ()}
+        self.status["conditions"] = list((by_type | {name: new}).values())
+        return bool(dig(was, "message") != new["message"])
+
+    def drop_condition(self, name: str) -> None:
+        if listed := self.status.get("conditions"):
+            self.status["conditions"] = [each for each in listed if each["type"] != name]
 
 
 def spec_changed(old: Obj, new: Obj) -> bool:
@@ -89,6 +102,10 @@ class Reconciler(ABC):
     guarded: ClassVar[tuple[Kind, ...]] = ()
     """The kinds that the webhook must be checking for `run.children.may_grant` to be true."""
     finalizer: ClassVar[str | None] = None
+    adds_finalizer: ClassVar[bool] = True
+    """False where admission alone puts it on, so that its absence can mean something."""
+    deletes: ClassVar[bool] = False
+    """Whether it deletes objects of its own kind."""
 
     def __init__(self, settings: ControllerSettings) -> None:
         self.settings = settings
@@ -114,6 +131,10 @@ class Reconciler(ABC):
 
     def is_paused(self, obj: Obj, view: View) -> bool:
         return is_paused(obj)
+
+    def basis(self, run: Run) -> Iterable[tuple[Definition, Obj]]:
+        """The objects whose specs decide what a pass grants, each of which may need a seal."""
+        return [(self.definition, run.obj)]
 
     def is_in_scope(self, obj: Obj, view: View) -> bool:
         return self.settings.watch_filter in (None, shard_of(obj))

@@ -37,6 +37,7 @@ def _values() -> Schema:
         ),
         families=_each(Family, _BOOLEAN),
         crds=_each(CRD_GROUPS, mode),
+        requireSeals=_BOOLEAN,
         featureGates=_each(KNOWN_GATES, _BOOLEAN),
         irsa=_fields(
             maxTrustPolicySize=_integer(1),

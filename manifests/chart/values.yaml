@@ -26,6 +26,10 @@ crds:
   irsa-manager: auto
   kube-bind: never
 
+# True grants nothing new for a ZUser, ZGroup or IRSA that was stored while the hooks were away.
+# Resources that exist already must then be sealed once: see docs/seals.md.
+requireSeals: false
+
 # Cluster API's gates, as Name: true or false.
 featureGates: {}
 

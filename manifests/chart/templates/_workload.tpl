@@ -116,6 +116,9 @@ args:
   # The kustomize components extend the first argument.
   - --families={{ include "grantkeeper.families" $root }}
   - --namespace={{ $root.Release.Namespace }}
+  {{- if $root.Values.requireSeals }}
+  - --require-seals
+  {{- end }}
   {{- with $root.Values.featureGates }}
   {{- $gates := list }}
   {{- range $gate, $on := . }}{{ $gates = append $gates (printf "%s=%t" $gate $on) }}{{ end }}

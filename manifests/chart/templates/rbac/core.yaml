@@ -28,3 +28,18 @@
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, create, update]
+{{ include "grantkeeper.grant" (list $ "Role" "webhook" "seals") }}
+  # Keep the key that seals what is admitted. RBAC cannot limit `create` to a name.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [grantkeeper-seal]
+    verbs: [get, list, watch]
+{{ include "grantkeeper.grant" (list $ "Role" "controller" "seals") }}
+  # Verify those seals.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [grantkeeper-seal]
+    verbs: [get]
