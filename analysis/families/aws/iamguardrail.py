@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from analysis.access.inventory import Inventory
+from analysis.access.omissions import Omission
 from analysis.doctor.diagnosis import Check, Diagnosis, title, warning
 from analysis.doctor.facts import Facts
 from common import selectors
@@ -23,3 +25,12 @@ def _check(facts: Facts) -> Iterator[Diagnosis]:
 
 
 CHECKS = (Check("grants", _check, (kinds.CRD, IAM_GUARDRAIL)),)
+
+
+def _caveats(inventory: Inventory) -> Iterator[Omission]:
+    for guardrail in inventory.view.objects(IAM_GUARDRAIL):
+        why = "whoever may write an IRSA where it applies can take the policies that it allows"
+        yield Omission(title(guardrail), why)
+
+
+CAVEATS = (_caveats,)

@@ -21,6 +21,7 @@ from common.families.people.models import ZGROUP, ZUSER, ZUserSpec
 from common.families.people.validity import LONGEST_TOKEN, SHORTEST_TOKEN
 from common.kube import kinds
 from common.kube.client import Client
+from common.kube.connect import who_am_i
 from common.kube.errors import KubeError, NotServedError
 from common.kube.kubeconfig import Cluster
 from common.kube.objects import (
@@ -37,7 +38,7 @@ from common.kube.objects import (
 from common.kube.view import Snapshot
 from common.model import parse_spec
 from common.text import did_you_mean, printable, quote
-from common.times import format_time, parse_duration, parse_time
+from common.times import format_duration, format_time, parse_duration, parse_time
 
 ISSUED_BY_ANNOTATION = "grantkeeper.dev/issued-by"
 """As its issuer wrote it. The audit log is the proof."""
@@ -80,7 +81,12 @@ def life_of_token(user: Obj, ttl: timedelta | None, now: datetime) -> timedelta:
         case "Expired":
             since = quote(dig(user, "spec", "expiresAt"))
             raise GrantkeeperError(f"{who} expired at {since}; set a later spec.expiresAt first")
+    longest = parse_duration(dig(user, "status", "maxTokenTTL") or "")
+    if longest is not None and longest < (ttl or SHORTEST_TOKEN):
+        most = f"a token for {format_duration(longest)} at most" if longest else "no token"
+        raise GrantkeeperError(f"an AccessGuardrail allows {who} {most}")
     ttl = ttl or parse_duration(parse_spec(ZUserSpec, user).token_ttl) or _TTL_WITHOUT_STORED_TOKEN
+    ttl = min(ttl, longest or ttl)
     if expiry is None:
         return ttl
     if expiry - now - _MARGIN < SHORTEST_TOKEN:
@@ -96,7 +102,7 @@ def issue(client: Client, key: Key, ttl: timedelta | None, now: datetime) -> Cre
     ends = now + life_of_token(user, ttl, now)
     _require_own_account(client, user)
     home = _workplace(client, user, now)
-    secret = client.create(kinds.SECRET, _anchor(user, ends, _caller(client)))
+    secret = client.create(kinds.SECRET, _anchor(user, ends, who_am_i(client)["username"]))
     try:
         # The server's clock decides when a token ends, and this machine's may be off.
         server_now = parse_time(dig(secret, "metadata", "creationTimestamp")) or now
@@ -124,12 +130,6 @@ def find_user(client: Client, key: Key) -> Obj:
     raise GrantkeeperError(
         f"namespace {quote(key.namespace)} has no ZUser {quote(key.name)}; {fix}"
     )
-
-
-def _caller(client: Client) -> str:
-    review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
-    answer = client.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
-    return str(dig(answer, "status", "userInfo", "username"))
 
 
 def _workplace(client: Client, user: Obj, now: datetime) -> str:

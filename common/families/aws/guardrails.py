@@ -1,34 +1,21 @@
 """What an IAMGuardrail allows in one namespace."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
-from common import selectors
-from common.families.aws.iamguardrail import IAM_GUARDRAIL, NAMESPACE_PLACEHOLDER, IAMGuardrailSpec
-from common.families.aws.irsa_changes import Addition
-from common.findings import InvalidObjectError
+from common import guardrails
+from common.families.aws.grants import RoleGrant
+from common.families.aws.iamguardrail import IAM_GUARDRAIL, IAMGuardrailSpec
+from common.families.aws.irsa_changes import Addition, everything
+from common.families.aws.issuers import partition_in
+from common.guardrails import NAMESPACE_PLACEHOLDER, Breach, keep_to
 from common.iam import arns
-from common.kube.memo import remembered
-from common.kube.objects import Obj, is_terminating, name_of
 from common.kube.view import View
-from common.model import parse_spec
-from common.selectors import NAME_LABEL
 from common.text import enumerate_some, quote
 
 BOUNDARY_FIELD = "spec.iamRole.permissionsBoundary"
-
-
-class Breach(NamedTuple):
-    """One way in which an IRSA goes beyond a guardrail."""
-
-    field: str
-    problem: str
-    """Follows the guardrail's name."""
-    fix: str
 
 
 @dataclass(frozen=True)
@@ -66,21 +53,22 @@ class Guardrail:
                 yield Breach(BOUNDARY_FIELD, f"requires the boundary {quote(wanted)}", "set that")
         allowed = [self._fill(each) for each in self.spec.allowed_accounts]
         if (account := grant.spec.iam_role.account) and account not in allowed:
-            fix = (
-                f"keep to {enumerate_some([*map(quote, allowed)], 10)}" if allowed else "remove it"
-            )
-            yield Breach(
-                "spec.iamRole.account", f"does not allow the account {quote(account)}", fix
-            )
+            problem = f"does not allow the account {quote(account)}"
+            yield Breach("spec.iamRole.account", problem, keep_to(allowed))
         for field, arn in addition.policies:
             if not self.allows_policy(arn):
-                yield Breach(field, f"does not allow the policy {quote(arn)}", self._instead())
+                fix = keep_to(map(self._fill, self.spec.allowed_policies))
+                yield Breach(field, f"does not allow the policy {quote(arn)}", fix)
         if addition.inline_policies and not (self.spec.allow_inline_policies and self.boundary):
             listed = enumerate_some([quote(name) for name in addition.inline_policies])
             problem = f"does not allow inline policies, such as {listed}"
             yield Breach("spec.inlinePolicies", problem, "use an allowed managed policy")
         for field, what in addition.reserved:
             yield Breach(field, f"cannot allow {what}", "remove it")
+
+    def breaches_by(self, grant: RoleGrant) -> list[Breach]:
+        """Of a whole IRSA."""
+        return list(self.breaches(everything(grant, self.partition, "")))
 
     def _fill(self, text: str) -> str:
         return text.replace(NAMESPACE_PLACEHOLDER, self.namespace)
@@ -93,36 +81,7 @@ class Guardrail:
             return False
         return fnmatchcase(arn, re.sub(r"[\[?]", r"[\g<0>]", whole))
 
-    def _instead(self) -> str:
-        allowed = [quote(self._fill(each)) for each in self.spec.allowed_policies]
-        return f"keep to {enumerate_some(allowed, 10)}" if allowed else "remove it"
 
-
-def read(objects: Iterable[Obj]) -> dict[str, IAMGuardrailSpec]:
-    """By name, in order. One that is being deleted counts only if it is enforced."""
-    specs = {}
-    for obj in sorted(objects, key=name_of):
-        with suppress(InvalidObjectError):  # The CRD's schema keeps these out of a cluster.
-            spec = parse_spec(IAMGuardrailSpec, obj)
-            if spec.enforce or not is_terminating(obj):
-                specs[name_of(obj)] = spec
-    return specs
-
-
-@remembered
-def in_view(view: View) -> selectors.SelectorIndex[tuple[str, IAMGuardrailSpec]]:
-    specs = read(view.objects(IAM_GUARDRAIL))
-    return selectors.SelectorIndex(
-        (each.namespace_selector, (name, each)) for name, each in specs.items()
-    )
-
-
-def selecting(
-    specs: Mapping[str, IAMGuardrailSpec], namespace: str, labels: Mapping[str, str], partition: str
-) -> list[Guardrail]:
-    labels = {**labels, NAME_LABEL: namespace}
-    return [
-        Guardrail(name, spec, namespace, partition)
-        for name, spec in specs.items()
-        if selectors.matches(spec.namespace_selector, labels)
-    ]
+def selecting(view: View, namespace: str) -> list[Guardrail]:
+    specs = guardrails.selecting(view, IAM_GUARDRAIL, IAMGuardrailSpec, namespace)
+    return [Guardrail(name, spec, namespace, partition_in(view)) for name, spec in specs.items()]

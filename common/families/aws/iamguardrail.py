@@ -4,27 +4,20 @@ from typing import Annotated
 
 from pydantic import Field
 
-from common.definition import Column, Definition
+from common.definition import Column, Definition, Sealing
 from common.fields import Granting
+from common.guardrails import GuardrailSpec
 from common.kube.kinds import custom
-from common.kube.meta import LabelSelector
-from common.model import Model
 from common.settings import Family
 
 IAM_GUARDRAIL = custom(
     "IAMGuardrail", "grantkeeper.dev/v1alpha1", "iamguardrails", namespaced=False
 )
 
-NAMESPACE_PLACEHOLDER = "{namespace}"
 
-
-class IAMGuardrailSpec(Model):
+class IAMGuardrailSpec(GuardrailSpec):
     """The IAM roles that IRSAs may have. {namespace} stands for an IRSA's own namespace."""
 
-    namespace_selector: Granting[LabelSelector]
-    """The namespaces whose IRSAs this applies to. Select by kubernetes.io/metadata.name."""
-    enforce: Granting[bool] = False
-    """True holds every requester to this, also one who may `escalate` on irsas."""
     allowed_policies: Granting[list[Annotated[str, Field(max_length=2048)]]] = Field(
         [], max_length=256
     )
@@ -47,6 +40,7 @@ DEFINITION = Definition(
     description="Lets the tenants of some namespaces create IAM roles, within limits.",
     page="iamguardrail.md",
     spec=IAMGuardrailSpec,
+    sealing=Sealing.OPTIONAL,
     columns=(
         Column("Enforce", ".spec.enforce", "boolean"),
         Column("Prefix", ".spec.roleNamePrefix"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from common.definition import READY_COLUMNS, Column, Declaration, Definition, Health
+from common.definition import READY_COLUMNS, Column, Declaration, Definition, Health, Sealing
 from common.entitlements import (
     IAM_ROLE,
     Entitlement,
@@ -14,6 +14,7 @@ from common.entitlements import (
 from common.families.aws.grants import BY_ACCOUNT, role_grant_of
 from common.families.aws.holdings import BY_POD_IDENTITY, by_issuer, entitlements_to, holders_in
 from common.families.aws.models import (
+    ADOPT_ANNOTATION,
     IRSA,
     IRSA_ANNOTATION,
     ROLE_ARN_ANNOTATION,
@@ -68,6 +69,8 @@ DEFINITION = Definition(
     description="An IAM role, and the ServiceAccounts whose Pods may assume it.",
     page="irsa.md",
     spec=IRSASpec,
+    sealing=Sealing.OPTIONAL,
+    granting_annotations=(ADOPT_ANNOTATION,),
     status=IRSAStatus,
     grants=_grants,
     leaves=_leaves,

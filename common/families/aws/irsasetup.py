@@ -1,6 +1,6 @@
 """IRSASetup: how AWS comes to trust the cluster's tokens."""
 
-from common.definition import READY_COLUMNS, Column, Definition, Health
+from common.definition import READY_COLUMNS, Column, Definition, Health, Sealing
 from common.families.aws.models import IRSA_SETUP, IRSASetupSpec, IRSASetupStatus
 from common.settings import Family
 
@@ -10,6 +10,7 @@ DEFINITION = Definition(
     description="Makes AWS trust the cluster's ServiceAccount tokens. A cluster has one.",
     page="irsasetup.md",
     spec=IRSASetupSpec,
+    sealing=Sealing.OPTIONAL,
     status=IRSASetupStatus,
     health=Health.KSTATUS,
     is_shared=True,

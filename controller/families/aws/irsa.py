@@ -7,6 +7,8 @@ from dataclasses import replace
 from datetime import timedelta
 
 from common import times
+from common.definition import Definition
+from common.families.aws import irsasetup
 from common.families.aws.grants import (
     BY_ACCOUNT,
     BY_ROLE,
@@ -15,6 +17,7 @@ from common.families.aws.grants import (
     claim_of,
     role_grant_of,
 )
+from common.families.aws.iamguardrail import IAM_GUARDRAIL
 from common.families.aws.irsa import DEFINITION
 from common.families.aws.issuers import declares, provider_of, setups_in
 from common.families.aws.models import FINALIZER, IRSA, IRSA_SETUP
@@ -29,6 +32,7 @@ from common.settings import ControllerSettings
 from common.text import count, enumerate_some, quote
 from controller.families.aws.irsa_accounts import Accounts, holder_of, irsas_concerned
 from controller.families.aws.irsa_aws import failed, set_condition, stuck
+from controller.families.aws.irsa_guardrails import hold_to_guardrails
 from controller.families.aws.irsa_keeper import Keeper, Synced, places_of
 from controller.families.aws.irsa_record import (
     DRIFT_CONDITION,
@@ -40,6 +44,7 @@ from controller.families.aws.irsa_record import (
 from controller.families.aws.services.associations import Place
 from controller.families.aws.services.errors import AwsError, NotOursError
 from controller.families.aws.services.pacing import Urgency, urgency
+from controller.runtime import admitted
 from controller.runtime.outcome import (
     Outcome,
     State,
@@ -78,7 +83,12 @@ class IRSAReconciler(Reconciler):
             Watch(IRSA, _rivals, when=spec_changed),
             Watch(kinds.SERVICE_ACCOUNT, irsas_concerned),
             Watch(kinds.NAMESPACE, _present_in, when=lambda old, new: is_terminating(new)),
+            *admitted.guardrail_watches(IAM_GUARDRAIL, IRSA),
         ]
+
+    def basis(self, run: Run) -> list[tuple[Definition, Obj]]:
+        setups = [(irsasetup.DEFINITION, each) for each in setups_in(run.view)]
+        return [(DEFINITION, run.obj), *setups]
 
     def is_revoking(self, obj: Obj) -> bool:
         """Revoking sessions adds a policy, which the runtime would take for a grant."""
@@ -104,8 +114,11 @@ class IRSAReconciler(Reconciler):
             run.children.hold(unready)
         outcome = idle()
         if reach:
-            is_settled = not (unready or accounts.conflicts) and _is_settled(run, made, reach)
-            outcome = self._serve(run, made, reach, trusted, accounts, is_settled)
+            allowed = hold_to_guardrails(run, grant, made)
+            is_settled = allowed is made and not (unready or accounts.conflicts)
+            is_settled = is_settled and _is_settled(run, made, reach)
+            trusted = [each for each in trusted if each in allowed.accounts]
+            outcome = self._serve(run, allowed, reach, trusted, accounts, is_settled)
         return _worst(outcome, unready, _trouble(run, accounts, _APPLY_FAILED))
 
     def while_paused(self, run: Run) -> Outcome:
@@ -262,7 +275,7 @@ def _offer_changed(old: Obj, new: Obj) -> bool:
     def offer(setup: Obj) -> object:
         return provider_of(setup), {**(setup.get("spec") or {}), "cleanup": None}
 
-    return offer(old) != offer(new)
+    return offer(old) != offer(new) or admitted.seal_changed(old, new)
 
 
 def _rivals(view: View, irsa: Obj) -> Iterator[Key]:

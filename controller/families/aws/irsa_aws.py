@@ -15,7 +15,6 @@ from common.settings import ControllerSettings
 from controller.families.aws.services.client import Aws
 from controller.families.aws.services.errors import AwsError
 from controller.families.aws.services.tags import Mark
-from controller.runtime import status
 from controller.runtime.outcome import Outcome, retry, stalled
 from controller.runtime.reconciler import Run
 
@@ -58,11 +57,8 @@ def failed(run: Run, reason: str, *errors: AwsError) -> Outcome:
 
 def set_condition(run: Run, name: str, holds: bool | None, reason: str, message: str) -> bool:
     """Whether that is news."""
-    stored = with_conditions(run.obj)
-    new = status.condition(stored, name, holds, reason, message, run.now)
-    by_type = {each["type"]: each for each in conditions_in(run.status)}
-    run.status["conditions"] = list((by_type | {name: new}).values())
-    return bool(dig(condition_of(stored, name), "message") != new["message"])
+    run.status["conditions"] = conditions_in(run.status)
+    return run.set_condition(name, holds, reason, message)
 
 
 def drop_condition(run: Run, name: str) -> None:

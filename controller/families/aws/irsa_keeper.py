@@ -62,7 +62,12 @@ class Keeper:
         if not ROLE_NAME.allows(grant.role_name) or (account and not reach.account(account)):
             # IAM refuses even to look for it, and that error would hide the fault in the spec.
             return Synced()
-        inputs = (reach.sources_for(grant), reach.account(account), accounts)
+        inputs = (
+            reach.sources_for(grant),
+            reach.account(account),
+            accounts,
+            hash(repr(grant.spec)),
+        )
         if run.key not in self._met and is_settled:
             self._postpone(run, inputs)
         self._met.add(run.key)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from common import times
+from common.definition import Definition
 from common.families.people.grants import Inactivity, expiry_of, why_inactive
 from common.findings import Finding, InvalidObjectError
 from common.kube.objects import Obj, is_terminating
@@ -19,6 +20,10 @@ class ExpiringReconciler(Reconciler):
 
     def is_revoking(self, obj: Obj) -> bool:
         return is_terminating(obj) or why_inactive(obj, times.now()) is not None
+
+    def basis(self, run: Run) -> list[tuple[Definition, Obj]]:
+        """A suspension does not pass admission, and what is inactive grants nothing anyway."""
+        return [] if self.is_revoking(run.obj) else [(self.definition, run.obj)]
 
     def deadline(self, obj: Obj) -> datetime | None:
         return expiry_of(obj)

@@ -5,6 +5,7 @@ members needs no controller to be deleted.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from common import times
@@ -32,6 +33,7 @@ from common.model import readable_spec
 from common.rbac.bindings import binding, grant_of
 from common.text import count
 from controller.families.people import references
+from controller.families.people.access_guardrail import hold_to_guardrails, watches_for
 from controller.families.people.expiring import ExpiringReconciler, hold_if_invalid, inactive
 from controller.runtime.outcome import Outcome, done, idle
 from controller.runtime.reconciler import Run, Watch
@@ -51,7 +53,7 @@ class ZGroupReconciler(ExpiringReconciler):
             # Enrolling a thousand people should not write the count a thousand times.
             delay=0.25,
         )
-        return [members, *references.GROUPS.watches()]
+        return [members, *references.GROUPS.watches(), *watches_for(ZGROUP)]
 
     def deadline(self, obj: Obj) -> datetime | None:
         spec, now = readable_spec(ZGroupSpec, obj), times.now()
@@ -66,9 +68,16 @@ class ZGroupReconciler(ExpiringReconciler):
             return inactive(run, reason, "its subjects and members have lost its grants")
 
         hold_if_invalid(run, check_group(run.spec))
-        grants = list(dict.fromkeys(grants_in(run.spec, run.key.namespace, run.view)))
+        limits, home = hold_to_guardrails(run), run.key.namespace
+        grants = limits.grants(dict.fromkeys(grants_in(run.spec, home, run.view)))
         absent = references.absent_namespaces(grants, run.view)
-        subjects = current_subjects(run.spec, run.key.namespace, times.now())
+        timely = [
+            e for e in run.spec.subjects if limits.allows_end(run.spec.expires_at, e.expires_at)
+        ]
+        current = current_subjects(
+            run.spec.model_copy(update={"subjects": timely}), home, times.now()
+        )
+        subjects = list(filter(limits.allows_subject, current))
         wanted = {grant: shared_binding(run.key, grant, subjects) for grant in grants if subjects}
         run.children.prune(keep=wanted.values())
         # Those who leave go from every binding before anyone joins one.
@@ -82,7 +91,8 @@ class ZGroupReconciler(ExpiringReconciler):
             run.status["subjects"] = len(subjects)
             held.append(count(len(subjects), "subject"))
         missing = references.report_missing(grants, absent, run.view)
-        return missing or done("Reconciled", " and ".join(held))
+        outcome = missing or done("Reconciled", " and ".join(held))
+        return replace(outcome, again_at=limits.next_change(run.spec))
 
     def while_paused(self, run: Run[ZGroupSpec]) -> Outcome:
         """A subject's time still runs out."""

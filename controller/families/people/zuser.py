@@ -6,11 +6,16 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from common import names, times
+from common.definition import Definition
+from common.entitlements import Ref
+from common.families.people import guardrails, zgroup
 from common.families.people.grants import (
     MEMBERS,
     Inactivity,
     UserGrants,
     earliest,
+    find_group,
+    group_keys_of,
     user_grants_of,
     why_inactive,
 )
@@ -31,7 +36,9 @@ from common.kube.view import View
 from common.ownership import FINALIZER
 from common.text import count, quote
 from controller.families.people import references, token
+from controller.families.people.access_guardrail import Limits, hold_to_guardrails, watches_for
 from controller.families.people.expiring import ExpiringReconciler, hold_if_invalid, inactive
+from controller.runtime.admitted import seal_changed
 from controller.runtime.outcome import Outcome, done, idle, stalled, waiting
 from controller.runtime.reconciler import Run, Watch, spec_changed
 
@@ -55,8 +62,15 @@ class ZUserReconciler(ExpiringReconciler):
             Watch(ZGROUP, _members, when=_changed_or_expired),
             Watch(kinds.SERVICE_ACCOUNT, _namesake),
             *references.USERS.watches(),
+            *watches_for(ZUSER),
             *map(_through_members, references.GROUPS.watches()),
         ]
+
+    def basis(self, run: Run) -> list[tuple[Definition, Obj]]:
+        own = super().basis(run)
+        groups = (find_group(key, run.view) for key in group_keys_of(run.obj) if own)
+        active = (each for each in groups if each and not self.is_revoking(each))
+        return own + [(zgroup.DEFINITION, each) for each in active]
 
     def reconcile(self, run: Run[ZUserSpec]) -> Outcome:
         if reason := why_inactive(run.obj, times.now()):
@@ -64,8 +78,11 @@ class ZUserReconciler(ExpiringReconciler):
 
         user = user_grants_of(run.key, run.spec, run.view, times.now())
         hold_if_invalid(run, check_user(run.key.name, user.spec))
-        absent = references.absent_namespaces(user.grants, run.view)
-        bindings = {grant: user.binding_for(grant) for grant in user.grants if user.subjects}
+        limits = hold_to_guardrails(run, ((e.name, e.spec) for e in user.active_groups if e.spec))
+        user = _within(limits, user, run)
+        grants = limits.grants(user.grants) if limits.allows_end(user.spec.expires_at) else []
+        absent = references.absent_namespaces(grants, run.view)
+        bindings = {grant: user.binding_for(grant) for grant in grants if user.subjects}
         _revoke(run, bindings.values())
 
         account = None
@@ -82,9 +99,11 @@ class ZUserReconciler(ExpiringReconciler):
                 run.children.apply(binding)
         due = _keep_tokens(run, account)
 
-        outcome = _missing_group(user) or references.report_missing(user.grants, absent, run.view)
+        outcome = _missing_group(user) or references.report_missing(grants, absent, run.view)
         outcome = outcome or done("Reconciled", _summary(user))
-        return replace(outcome, again_at=earliest(due, _next_group_end(user)))
+        return replace(
+            outcome, again_at=earliest(due, _next_group_end(user), limits.next_change(user.spec))
+        )
 
     def while_paused(self, run: Run[ZUserSpec]) -> Outcome:
         """A group that is suspended or has expired takes its grants from a paused member too."""
@@ -93,6 +112,23 @@ class ZUserReconciler(ExpiringReconciler):
         for grant in ended.difference(user.grants):
             run.children.delete(user.binding_for(grant))
         return idle(again_at=_next_group_end(user))
+
+
+def _within(limits: Limits, user: UserGrants, run: Run[ZUserSpec]) -> UserGrants:
+    """Without the username and the token's life that a guardrail revokes."""
+    run.status.pop("maxTokenTTL", None)
+    if (longest := guardrails.max_token_ttl(limits.enforced)) is not None:
+        run.status["maxTokenTTL"] = times.format_duration(longest)
+    cuts: Obj = {}
+    if user.spec.username and not limits.allows_subject(Ref("User", "", user.spec.username)):
+        cuts["username"] = None
+    longest = guardrails.max_token_ttl(limits.revoking)
+    if longest is not None and longest < times.length_of(user.spec.token_ttl):
+        cuts["token_ttl"] = times.format_duration(longest)
+    if not cuts:
+        return user
+    run.spec = user.spec.model_copy(update=cuts)
+    return replace(user, spec=run.spec)
 
 
 def _deactivate(run: Run, reason: Inactivity) -> Outcome:
@@ -168,7 +204,7 @@ def _missing_group(user: UserGrants) -> Outcome | None:
 def _changed_or_expired(old: Obj, new: Obj) -> bool:
     """Its expiry changes only a group's status, and its members' revocations must go first."""
     was, now = (dig(condition_of(each, "Ready"), "reason") == "Expired" for each in (old, new))
-    return spec_changed(old, new) or was != now
+    return spec_changed(old, new) or seal_changed(old, new) or was != now
 
 
 def _members(view: View, group: Obj) -> list[Key]:

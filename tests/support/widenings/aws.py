@@ -73,6 +73,7 @@ WIDENINGS = {
     IAM_GUARDRAIL: {
         "spec.namespaceSelector": _guardrail({}, {"namespaceSelector": by_name("team", "other")}),
         "spec.enforce": _guardrail({"enforce": True}, {}),
+        "spec.revoke": _guardrail({"enforce": True, "revoke": True}, {"enforce": True}),
         "spec.allowedPolicies": _guardrail({}, {"allowedPolicies": [READ_S3]}),
         "spec.roleNamePrefix": _guardrail({"roleNamePrefix": "team-"}, {}),
         "spec.permissionsBoundary": _guardrail({}, {"permissionsBoundary": "PowerUserAccess"}),

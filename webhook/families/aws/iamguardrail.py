@@ -2,28 +2,30 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 
 from common import selectors
 from common.families.aws import guardrails
+from common.families.aws.grants import role_grant_of
 from common.families.aws.guardrails import BOUNDARY_FIELD, Guardrail
 from common.families.aws.iamguardrail import (
     DEFINITION,
     IAM_GUARDRAIL,
-    NAMESPACE_PLACEHOLDER,
     IAMGuardrailSpec,
 )
 from common.families.aws.issuers import partition_in
 from common.families.aws.models import IRSA, IRSA_SETUP
 from common.families.aws.validity import ROLE_NAME
-from common.findings import Finding, invalid, warning
+from common.findings import Finding, InvalidObjectError, invalid, warning
+from common.guardrails import NAMESPACE_PLACEHOLDER
 from common.iam import arns
 from common.kube import discovery, kinds
-from common.kube.objects import labels_of
+from common.kube.objects import Obj, namespace_of
 from common.kube.view import View
-from common.selectors import NAME_LABEL, keys_of
-from common.text import enumerate_some, quote
+from common.text import quote
 from webhook.families.aws.iamguardrail_guard import guard_guardrail
+from webhook.guard.guardrails import check_scope, warn_about_stored
 from webhook.rule import Context, Request, Rule
 from webhook.warnings import warn_about_duplicates
 
@@ -40,10 +42,10 @@ _PLACEHOLDER_ADVICE = f"the only placeholder is {NAMESPACE_PLACEHOLDER}"
 
 def _validate(request: Request[IAMGuardrailSpec], context: Context) -> Iterator[Finding]:
     spec, view = request.spec, context.view
-    yield from selectors.check("spec.namespaceSelector", spec.namespace_selector)
+    yield from check_scope(spec)
     yield from _check_limits(spec)
     yield from warn_about_duplicates("spec.allowedPolicies", spec.allowed_policies)
-    yield from _warn_about_selector(spec)
+    yield from warn_about_stored(spec, view, [IRSA], partial(_breaks, spec, partition_in(view)))
     yield from _warn_about_reach(Guardrail(request.name, spec, "example", partition_in(view)), view)
     namespaces = selectors.select_namespaces(spec.namespace_selector, view)
     yield from _warn_about_overlap(spec, namespaces)
@@ -83,16 +85,12 @@ def _sample(text: str) -> str:
     return text.replace(NAMESPACE_PLACEHOLDER, "a")
 
 
-def _warn_about_selector(spec: IAMGuardrailSpec) -> Iterator[Finding]:
-    field, keys = "spec.namespaceSelector", keys_of(spec.namespace_selector)
-    fix = f"select by {NAME_LABEL}"
-    if not keys:
-        yield warning(
-            field, "is empty, and so selects every namespace", fix, code="every-namespace"
-        )
-    elif others := [quote(key) for key in sorted(keys - {NAME_LABEL})]:
-        problem = f"a namespace's owner may be able to change its label {enumerate_some(others)}"
-        yield warning(field, problem, fix, code="changeable-label")
+def _breaks(spec: IAMGuardrailSpec, partition: str, irsa: Obj) -> bool:
+    try:
+        grant = role_grant_of(irsa)
+    except InvalidObjectError:
+        return False
+    return bool(Guardrail("", spec, namespace_of(irsa), partition).breaches_by(grant))
 
 
 def _warn_about_reach(guardrail: Guardrail, view: View) -> Iterator[Finding]:
@@ -142,13 +140,12 @@ def _shadowed(namespaces: list[str], suffix: str) -> tuple[str, str] | None:
 def _warn_about_rivals(
     name: str, spec: IAMGuardrailSpec, namespaces: list[str], view: View
 ) -> Iterator[Finding]:
-    stored, rivals = guardrails.in_view(view), dict[str, str]()
+    rivals: dict[str, str] = {}
     for namespace in namespaces:
-        labels = labels_of(view.get(kinds.NAMESPACE, "", namespace) or {})
-        for other, rival in stored.matching(labels):
-            agrees = rival.permissions_boundary in ("", spec.permissions_boundary)
-            if other != name and rival.enforce and not agrees:
-                rivals.setdefault(other, namespace)
+        for rival in guardrails.selecting(view, namespace):
+            agrees = rival.spec.permissions_boundary in ("", spec.permissions_boundary)
+            if rival.name != name and rival.spec.enforce and not agrees:
+                rivals.setdefault(rival.name, namespace)
     for other, namespace in sorted(rivals.items()):
         yield warning(
             "spec.permissionsBoundary",

@@ -5,7 +5,8 @@ from common.families.aws.models import IRSA
 from common.findings import Finding
 from webhook.guard.authorizer import Authorizer
 from webhook.guard.checks import HasRights, escalate, judge
-from webhook.guard.widening import keeps_spec, selects_within
+from webhook.guard.guardrails import applies_no_less_strictly
+from webhook.guard.widening import keeps_spec
 from webhook.rule import Context, Request
 
 
@@ -20,12 +21,8 @@ def guard_guardrail(request: Request[IAMGuardrailSpec], context: Context) -> lis
 
 
 def _only_tightens(old: IAMGuardrailSpec, new: IAMGuardrailSpec) -> bool:
-    before, after = old.namespace_selector, new.namespace_selector
-    # A namespace that leaves an enforced guardrail is set free.
-    still_enforced = new.enforce and (before == after or selects_within(before, after))
     return (
-        (before == after or selects_within(after, before))
-        and (still_enforced or not old.enforce)
+        applies_no_less_strictly(old, new)
         and set(new.allowed_policies) <= set(old.allowed_policies)
         and set(new.allowed_accounts) <= set(old.allowed_accounts)
         and new.role_name_prefix.startswith(old.role_name_prefix)

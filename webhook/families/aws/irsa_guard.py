@@ -3,21 +3,26 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from common import selectors
 from common.families.aws import guardrails
 from common.families.aws.grants import RoleGrant, role_grant_of
-from common.families.aws.guardrails import BOUNDARY_FIELD, Breach, Guardrail
-from common.families.aws.iamguardrail import IAM_GUARDRAIL
+from common.families.aws.guardrails import BOUNDARY_FIELD, Guardrail
+from common.families.aws.iamguardrail import IAM_GUARDRAIL, IAMGuardrailSpec
 from common.families.aws.irsa_changes import Addition, addition, everything
 from common.families.aws.issuers import partition_in
 from common.families.aws.models import ADOPT_ANNOTATION, IRSA, IRSA_SETUP, IRSASetupSpec, IRSASpec
-from common.findings import Finding, InvalidObjectError, forbidden
+from common.findings import Finding, InvalidObjectError
+from common.guardrails import Breach, read
+from common.iam import arns
 from common.kube import discovery, kinds
 from common.kube.objects import Obj, dig, labels_of, with_defaults
 from common.selectors import NAME_LABEL, keys_of
 from common.text import enumerate_some, quote
+from webhook import sealing
 from webhook.guard import wording
 from webhook.guard.authorizer import Authorizer, Read, Right
 from webhook.guard.checks import HasRights, escalate, explain, judge
+from webhook.guard.guardrails import refusal
 from webhook.guard.widening import keeps_spec, stops_revocation
 from webhook.rule import Context, Request
 
@@ -91,17 +96,20 @@ def _additions(request: Request[IRSASpec], context: Context) -> list[Addition]:
 
 def _selecting(namespace: str, context: Context, authorizer: Authorizer | None) -> list[Guardrail]:
     """Read afresh, so that a guardrail holds from the moment it is created or tightened."""
-    view = context.view
     if authorizer is None:
-        found = view.get(kinds.NAMESPACE, "", namespace)
-        labels = labels_of(found or {}) | {NAME_LABEL: namespace}
-        specs = dict(guardrails.in_view(view).matching(labels))
-    else:
-        authorizer.look_up([Read(IAM_GUARDRAIL), _ESCALATE])
-        specs = guardrails.read(authorizer.get_all(IAM_GUARDRAIL))
-        by_label = any(keys_of(each.namespace_selector) - {NAME_LABEL} for each in specs.values())
-        found = authorizer.get(kinds.NAMESPACE, "", namespace) if by_label else None
-    return guardrails.selecting(specs, namespace, labels_of(found or {}), partition_in(view))
+        return guardrails.selecting(context.view, namespace)
+    authorizer.look_up([Read(IAM_GUARDRAIL), _ESCALATE])
+    stored = authorizer.get_all(IAM_GUARDRAIL)
+    counted = (e for e in stored if dig(e, "spec", "enforce") or sealing.counts(e, context))
+    specs = read(IAMGuardrailSpec, counted)
+    by_label = any(keys_of(each.namespace_selector) - {NAME_LABEL} for each in specs.values())
+    found = authorizer.get(kinds.NAMESPACE, "", namespace) if by_label else None
+    labels = labels_of(found or {}) | {NAME_LABEL: namespace}
+    return [
+        Guardrail(name, spec, namespace, partition_in(context.view))
+        for name, spec in specs.items()
+        if selectors.matches(spec.namespace_selector, labels)
+    ]
 
 
 def _closest(selecting: list[Guardrail], added: Addition, but_for: str = "") -> Guardrail:
@@ -116,25 +124,22 @@ def _check_role(
     added: Addition, selecting: list[Guardrail], context: Context, authorizer: Authorizer | None
 ) -> Iterator[Finding]:
     """Every enforced guardrail must allow it. Without one, `escalate` or any one guardrail does."""
+    deed = f"grant {_describe(added)}"
     if enforced := [each for each in selecting if each.spec.enforce]:
         for guardrail in enforced:
-            for field, problem, fix in _breaches(guardrail, added, context):
-                problem = f"{guardrail}, which binds every requester, {problem}"
-                yield forbidden(field, problem, f"{fix}, or ask an administrator to change it")
+            breaches = _breaches(guardrail, added, context)
+            yield from (refusal(guardrail, each, deed, None) for each in breaches)
+    elif authorizer is None or authorizer.may(_ESCALATE):
         return
-    if authorizer is None or authorizer.may(_ESCALATE):
-        return
-    lacking = f"{quote(authorizer.requester.username)} {wording.lacks([_ESCALATE])}"
-    if not selecting:
-        problem = f"no IAMGuardrail selects namespace {quote(added.grant.key.namespace)}"
-        fix = wording.ask_for([_ESCALATE], "for an IAMGuardrail that does, or ")
-        yield forbidden("spec", f"{problem}, and {lacking} to grant {_describe(added)}", fix)
-        return
-    guardrail = _closest(selecting, added)
-    reserved = dict(added.reserved)
-    for field, problem, fix in _breaches(guardrail, added, context):
-        other = wording.ask_for([_ESCALATE], "" if field in reserved else "to allow it there, or ")
-        yield forbidden(field, f"{guardrail} {problem}, and {lacking}", f"{fix}, or {other}")
+    elif selecting:
+        guardrail = _closest(selecting, added)
+        breaches = _breaches(guardrail, added, context)
+        yield from (refusal(guardrail, each, deed, authorizer.requester) for each in breaches)
+    else:
+        none = f"no IAMGuardrail selects namespace {quote(added.grant.key.namespace)}"
+        missing = f"{wording.lacks([_ESCALATE])}, and {none}"
+        fix = "ask an administrator for an IAMGuardrail that does"
+        yield wording.refusal("spec", authorizer.requester, deed, missing, fix)
 
 
 def _breaches(guardrail: Guardrail, added: Addition, context: Context) -> Iterator[Breach]:
@@ -147,7 +152,7 @@ def _breaches(guardrail: Guardrail, added: Addition, context: Context) -> Iterat
 
 
 def _describe(added: Addition) -> str:
-    policies = [*(arn for _, arn in added.policies), *added.inline_policies]
+    policies = [*(arns.name_in(arn) for _, arn in added.policies), *added.inline_policies]
     listed = f" with {enumerate_some([quote(each) for each in policies], 3)}" if policies else ""
     return f"IAM role {quote(added.grant.role_name)}{listed}"
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import islice
 
 from common import names
+from common.families.people.access_guardrail import ACCESS_GUARDRAIL
 from common.families.people.models import Grants, RoleGrant
 from common.findings import Finding, warning
 from common.kube import kinds
@@ -18,7 +19,7 @@ from webhook.warnings import warn_about_duplicates, warn_if_missing
 # Each costs a search for a close name, and one object can name 16,384 namespaces.
 _MOST_ROLE_WARNINGS = 32
 
-READS = (kinds.NAMESPACE, kinds.ROLE, kinds.CLUSTER_ROLE)
+READS = (kinds.NAMESPACE, kinds.ROLE, kinds.CLUSTER_ROLE, ACCESS_GUARDRAIL)
 
 
 def warn_about_grants(spec: Grants, home: str, view: View) -> Iterator[Finding]:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
+from common.families.people.access_guardrail import ACCESS_GUARDRAIL
 from common.families.people.models import ZGROUP, ZUSER, ZGroupSpec, ZUserSpec
 from common.findings import Finding
 from common.kube import kinds
@@ -15,10 +17,11 @@ from common.rbac.rules import Permission
 from common.rbac.subjects import Subject, account_username, bindings_of
 from common.text import enumerate_some, quote
 from webhook.families.people.changes import added_bindings, added_subjects, prolonging, reissuing
+from webhook.families.people.limits import judge_within
 from webhook.guard import wording
 from webhook.guard.authorizer import Authorizer, Lookup, Right
 from webhook.guard.binding import CanBind
-from webhook.guard.checks import AccessCheck, HasRights, judge
+from webhook.guard.checks import AccessCheck, HasRights
 from webhook.guard.widening import keeps_spec, stops_revocation
 from webhook.rule import Context, Request
 
@@ -33,10 +36,25 @@ def guard(request: Request[ZUserSpec] | Request[ZGroupSpec], context: Context) -
     if _is_free(request):
         return []
     authorizer = Authorizer.of(request, context)
-    if authorizer is None or authorizer.is_superuser:
+    is_judged = authorizer is not None and not authorizer.is_superuser
+    if not (is_judged or context.view.keys(ACCESS_GUARDRAIL)):
         return []
-    authorizer.cluster.time_left()  # Leave the event loop before the work, which would be repeated.
-    return judge(authorizer, *_widening(request, context.view))
+    if authorizer:
+        # Leave the event loop before the work, which would be repeated.
+        authorizer.cluster.time_left()
+    checks, cause = _widening(request, context.view)
+    return judge_within(request, context, checks, cause, partial(_is_delegable, request))
+
+
+def _is_delegable(request: Request, check: AccessCheck, authorizer: Authorizer) -> bool:
+    """A guardrail has seen this spec, but no earlier one, no group's and nobody else's binding."""
+    if stops_revocation(request) or check.field.startswith("spec.group"):
+        return False
+    if isinstance(check, _Account):
+        authorizer.resolver.require_fresh()
+        return not check.is_bound_by_others(authorizer.cluster)
+    has_groups = request.kind == ZUSER and request.spec.group_names
+    return check.field != "metadata" and not (check.field == "spec.username" and has_groups)
 
 
 def widens(request: Request[ZUserSpec] | Request[ZGroupSpec], context: Context) -> Iterator[str]:
@@ -131,18 +149,16 @@ class _Account(AccessCheck):
         if self.joining and authorizer.may(self.joining):
             # Enrolling must not yield a token for a name that others have bound to more.
             authorizer.resolver.require_fresh()
-            if not self._is_bound_by_others(authorizer.cluster):
+            if not self.is_bound_by_others(authorizer.cluster):
                 return None
             note = ", and bindings beyond its group's already name that account"
         authorizer.look_up(self.rights())
         if missing := [each for each in self.rights() if not authorizer.may(each)]:
             lacking = wording.lacks(missing) + note
-            return wording.refusal(
-                self.field, authorizer.requester, self.describe(), lacking, missing
-            )
+            return wording.refusal(self.field, authorizer.requester, self.describe(), lacking)
         return None
 
-    def _is_bound_by_others(self, view: View) -> bool:
+    def is_bound_by_others(self, view: View) -> bool:
         account = Subject("User", account_username(*self.key))
         ours = Owner(ZUSER.name, self.key)
         return any(owner_of(binding) != ours for binding in bindings_of(account, view))
