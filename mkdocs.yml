@@ -41,6 +41,8 @@ nav:
   - Give people access:
       - docs/guides/move-in.md
       - docs/zuser.md
+      - docs/requests.md
+      - docs/accessguardrail.md
   - Give a workload an AWS role:
       - docs/eks.md
       - docs/irsa.md
@@ -58,6 +60,7 @@ nav:
       - docs/install.md
       - docs/managed-clusters.md
       - docs/security.md
+      - docs/seals.md
       - docs/doctor.md
       - docs/monitoring.md
       - docs/certificates.md

@@ -9,19 +9,21 @@ from cli.amazon_arguments import WebhookCommand
 from cli.commands.access import access
 from cli.commands.audit import audit, snapshot
 from cli.commands.check import check
+from cli.commands.decide import approve, deny, end
 from cli.commands.demo import demo
 from cli.commands.diff import diff
 from cli.commands.doctor import doctor
 from cli.commands.import_rbac import rbac
 from cli.commands.kubeconfig import kubeconfig
 from cli.commands.offboard import offboard
+from cli.commands.request import request, requests
 from cli.commands.sandbox import sandbox
 from cli.commands.servers import controller, webhook
 from cli.commands.tokens import tokens
 from cli.commands.uninstall import reclaim, uninstall
 from cli.commands.who_can import who_can
 from cli.output import stdout
-from common.errors import GrantkeeperError
+from common.errors import GrantkeeperError, RefusedError
 from common.text import printable
 
 app = typer.Typer(
@@ -43,6 +45,11 @@ for _command in (
     kubeconfig,
     tokens,
     offboard,
+    request,
+    approve,
+    deny,
+    end,
+    requests,
     doctor,
     uninstall,
     reclaim,
@@ -87,5 +94,6 @@ def main() -> None:
         finally:
             sys.stdout.flush()
     except GrantkeeperError as error:
-        print(f"grantkeeper: {printable(str(error))}", file=sys.stderr)
+        lines = str(error).split("\n") if isinstance(error, RefusedError) else [str(error)]
+        print("grantkeeper:", "\n".join(map(printable, lines)), file=sys.stderr)
         sys.exit(error.exit_code)

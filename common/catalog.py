@@ -7,11 +7,12 @@ A line names a module that has the same path under each layer's `families`:
     controller/families/people/zuser.py   RECONCILERS
     analysis/families/people/zuser.py     CHECKS       for `doctor`, if it has any of its own
                                           STEPS, OFFERS  how one comes by its grants indirectly
+                                          REQUESTS, CAVEATS  for `audit`, and for what paths miss
 
 Modules are loaded when they are first asked for, so that no layer imports another's.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
 MODULES = (
     "people.zuser",
     "people.zgroup",
+    "people.access_guardrail",
+    "people.access_policy",
+    "people.access_request",
+    "people.access_decision",
     "aws.irsa",
     "aws.irsasetup",
     "aws.iamguardrail",
@@ -63,6 +68,7 @@ def custom_kinds() -> list[Kind]:
     return [each.kind for each in definitions()]
 
 
+@lru_cache(maxsize=64)
 def kind_named(name: str) -> Kind | None:
     """One of the catalog's, as an owner annotation or a chain of access names it."""
     return next((kind for kind in custom_kinds() if kind.name == name), None)

@@ -6,8 +6,10 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from common import catalog
 from common.kube import kinds
 from common.kube.objects import Key, Obj, key_of
+from common.ownership import owner_of
 from common.rbac.bindings import Grant, grant_of
 from common.rbac.subjects import Subject, account_username, subjects_of
 from common.text import legible
@@ -68,6 +70,8 @@ class State(StrEnum):
     """Comes into force in each namespace that appears and fits."""
     INDIRECT = "indirect"
     """Not held, but within reach by one or more steps."""
+    ON_REQUEST = "on-request"
+    """Not held, but a policy offers it."""
     SUSPENDED = "suspended"
     EXPIRED = "expired"
     UNMANAGED = "unmanaged"
@@ -134,3 +138,11 @@ def of_binding(binding: Obj, *via: Ref) -> Iterator[Entitlement]:
             via=via,
             binding=ref_to(binding),
         )
+
+
+def is_lent(binding: Obj) -> bool:
+    """Whether it serves a kind whose access must end by itself, such as a request."""
+    owner = owner_of(binding)
+    kind = catalog.kind_named(owner.kind) if owner else None
+    definition = catalog.definition_of(kind) if kind else None
+    return definition is not None and definition.lends is not None

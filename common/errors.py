@@ -11,3 +11,7 @@ class UsageError(GrantkeeperError):
     """Flags or input that cannot be used."""
 
     exit_code = 2
+
+
+class RefusedError(GrantkeeperError):
+    """A verdict of our own webhook, which has made each of its lines safe to print."""

@@ -53,3 +53,8 @@ def parse_time(text: object) -> datetime | None:
 
 def format_time(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def length_of(text: str | None) -> timedelta:
+    """For a duration that bounds access. One that cannot be read allows none."""
+    return max(parse_duration(text or "") or timedelta(0), timedelta(0))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from common import catalog
@@ -15,7 +16,8 @@ from common.kube.kinds import ROLE_BINDING, Kind
 from common.kube.objects import Obj, new_object, with_defaults
 from common.kube.view import Unconfirmed
 from common.settings import WebhookSettings
-from webhook import granted_by
+from webhook import granted_by, sealing
+from webhook.guard import loans
 from webhook.guard.unknown_fields import check_all_fields_known
 from webhook.rule import Check, Context, Operation, Request, Rule
 from webhook.warnings import MANY_BINDINGS, warn_about_size, without_accepted
@@ -32,6 +34,7 @@ class Admission:
 
     def __init__(self, settings: WebhookSettings, rules: Iterable[Rule] = RULES) -> None:
         self._rules = {rule.kind: rule for rule in rules if rule.is_enabled(settings)}
+        self.seals = any(each.definition.is_sealed(settings) for each in self._rules.values())
 
     def covers(self, kind: Kind) -> bool:
         return kind in self._rules
@@ -48,7 +51,11 @@ class Admission:
             with suppress(InvalidObjectError):
                 request = replace(request, obj=rule.mutate(request, context))
         if rule.widens and request.requester:
-            return granted_by.stamped(request, widens=bool(self.granted(request, context)))
+            widens = bool(self.granted(request, context))
+            request = replace(request, obj=granted_by.stamped(request, widens=widens))
+        if context.cluster and rule.definition.is_sealed(context.settings):
+            guard = partial(self._guard, context=context)
+            return sealing.sealed(rule.definition, request, context, guard)
         return request.obj
 
     def granted(self, request: Request, context: Context) -> list[str]:
@@ -70,10 +77,18 @@ class Admission:
         findings += warn_about_size(_count_bindings(rule, request, context))
         findings += check_all_fields_known(request)
         # A spec that the guard cannot read is refused even if it is no worse than before.
-        findings += _run(rule.guard, request, context)
+        findings += self._guard(request, context)
         if rule.widens and request.requester:
             findings += granted_by.check_stamp(request, widens=bool(self.granted(request, context)))
+        is_allowed = not any(each.refuses for each in findings)
+        if is_allowed and context.cluster and rule.definition.is_sealed(context.settings):
+            guard = partial(self._guard, context=context)
+            findings += sealing.check(rule.definition, request, context, guard)
         return without_accepted(dict.fromkeys(findings), request.obj)
+
+    def _guard(self, request: Request, context: Context) -> list[Finding]:
+        findings = _run(self._rules[request.kind].guard, request, context)
+        return loans.apply(findings, request, context, partial(self.granted, request, context))
 
 
 def _count_bindings(rule: Rule, request: Request, context: Context) -> int:

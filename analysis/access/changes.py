@@ -12,6 +12,7 @@ from typing import Literal
 
 from analysis.access import power, statements
 from analysis.access.inventory import Inventory
+from analysis.access.omissions import Omission
 from analysis.access.power import Power, Roles
 from analysis.access.sources import Sources
 from analysis.paths import questions
@@ -19,10 +20,12 @@ from analysis.paths.graph import Graph
 from common import catalog
 from common.entitlements import INLINE_POLICY, TOKEN, Entitlement, Ref, State
 from common.findings import InvalidObjectError
+from common.guardrails import GuardrailSpec
 from common.iam import documents
 from common.kube import kinds
 from common.kube.objects import key_of
 from common.kube.view import View
+from common.model import readable_spec
 from common.rbac.bindings import Grant
 from common.rbac.rules import Permission, describe, uncovered
 
@@ -87,7 +90,21 @@ def _compare(before: Inventory, after: Inventory) -> list[Change]:
     ]
     changes += _role_changes([each for _, each in kept], was, now)
     changes += _path_changes(Graph(before, earlier_grants), Graph(after, later_grants))
+    after.omissions += _limits_changed(before.view, after.view)
     return sorted(changes, key=lambda change: (change.entitlement.order(), change.verdict))
+
+
+def _limits_changed(before: View, after: View) -> Iterator[Omission]:
+    """A guardrail gives nobody anything, so its change has no row."""
+    for definition in catalog.definitions():
+        if issubclass(definition.spec, GuardrailSpec):
+            kind = definition.kind
+            for key in sorted({*before.keys(kind), *after.keys(kind)}):
+                old, new = (
+                    readable_spec(definition.spec, e.get(kind, *key)) for e in (before, after)
+                )
+                if old != new:
+                    yield Omission(str(Ref(kind.name, *key)), "it changes what may be granted")
 
 
 def _path_changes(before: Graph, after: Graph) -> Iterator[Change]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import orjson
 
+from common import catalog
 from common.kube.objects import Obj, labels_of, name_of
 
 FOLDER = Path(__file__).parent / "data"
@@ -16,7 +17,7 @@ ROLES, RESOURCES = "cluster_roles.jsonl", "resources.jsonl"
 
 def cluster_roles() -> list[Obj]:
     """An aggregated one has no rules of its own, so that files can add to it."""
-    return _read(ROLES)
+    return [*_read(ROLES), *(role for each in catalog.definitions() for role in each.roles)]
 
 
 def resources() -> list[Obj]:

@@ -118,6 +118,7 @@ def _unseen(scope: Scope) -> list[Omission]:
     cluster = scope.graph.cluster
     return [
         *questions.blind_spots(cluster.inventory),
+        *questions.caveats(cluster.inventory),
         *unknown_roles(cluster.inventory, cluster.entitlements, None),
         *scope.graph.iam.unknown(scope.graph.iam.roles.values()),
     ]

@@ -12,7 +12,9 @@ from common.times import parse_time
 from controller.reconcilers import RECONCILERS
 from controller.runtime.reconciler import Reconciler
 
-_REPORTED = [each for each in RECONCILERS if each.definition.status]
+# Of a kind's reconcilers, the first writes its conditions.
+_BY_KIND = {each.definition.kind: each for each in reversed(RECONCILERS) if each.definition.status}
+_REPORTED = [each for each in RECONCILERS if each in _BY_KIND.values()]
 KINDS = tuple(each.definition.kind for each in _REPORTED)
 # Longer than a handover and a few rounds of backoff.
 _PATIENCE = timedelta(minutes=5)

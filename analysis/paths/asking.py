@@ -42,7 +42,7 @@ def within_reach(inventory: Inventory, query: str, namespace: str | None) -> lis
     subjects = by_subject.subjects_named(inventory, query, namespace)
     graph = Graph(inventory)
     further = questions.reached_by(graph, subjects)
-    inventory.omissions += questions.blind_spots(inventory)
+    inventory.omissions += [*questions.blind_spots(inventory), *questions.caveats(inventory)]
     inventory.omissions += by_permission.unknown_roles(inventory, graph.cluster.entitlements, None)
     return by_subject.held_by(subjects, inventory.entitlements(), inventory) + further
 
@@ -55,7 +55,7 @@ def _shown(graph: Graph, further: list[Entitlement], depth: Depth) -> list[Entit
             what = f"{count(len(others), 'subject')} that may get there indirectly"
             inventory.omissions.append(Omission(what, "add --indirect"))
         return []
-    inventory.omissions += questions.blind_spots(inventory)
+    inventory.omissions += [*questions.blind_spots(inventory), *questions.caveats(inventory)]
     if not depth.with_system and (hidden := len(further) - len(others)):
         what = f"{count(hidden, 'path')} from Kubernetes' own components"
         inventory.omissions.append(Omission(what, "add --system"))

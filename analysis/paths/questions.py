@@ -8,6 +8,7 @@ from analysis.access.omissions import Omission
 from analysis.paths import hops, hubs, nodes, system
 from analysis.paths.graph import Graph, Tree
 from analysis.paths.nodes import ADMIN, EVERY, Edge, hub
+from common import catalog
 from common.entitlements import IAM_ROLE, PATH, Entitlement, Ref, State
 from common.rbac.rules import Permission, allows
 from common.rbac.steps import READ_SECRETS
@@ -163,3 +164,9 @@ def _row(subject: Ref, path: list[Edge], held: Entitlement) -> Entitlement:
         state=State.ACTIVE if [each.step for each in taken] == [nodes.OWN_ROLE] else State.INDIRECT,
         conditions=(*hops.conditions_of(taken), *held.conditions),
     )
+
+
+def caveats(inventory: Inventory) -> Iterator[Omission]:
+    """What no path follows, as each family tells it."""
+    for of_family in catalog.collect("analysis", "CAVEATS"):
+        yield from of_family(inventory)

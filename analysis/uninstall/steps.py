@@ -9,6 +9,7 @@ from functools import partial
 
 from analysis.uninstall import marks
 from analysis.uninstall.survey import Item, Survey
+from common.entitlements import is_lent
 from common.errors import GrantkeeperError
 from common.kube import kinds
 from common.kube.errors import NotFoundError, NotServedError, StaleError
@@ -62,14 +63,19 @@ def steps_for(survey: Survey, *, revoke: bool, delete_crds: bool) -> list[Step]:
         partial(_stop, survey),
     )
     sweep = Step("Delete any of these that are left", partial(_access, survey), delete)
+    recall = Step("Delete these, which nothing would end on time", partial(_lent, survey), delete)
     release = Step(
         f"Release {'any of these that are left' if revoke else 'these, which stay in force'}",
-        lambda: [each for each in survey.children() if not (revoke and _is_access(each))],
+        lambda: [
+            each
+            for each in survey.children()
+            if not (revoke and _is_access(each)) and not is_lent(each.obj)
+        ],
         partial(_edit, survey, marks.release),
     )
     crds = Step("Delete the CRDs, with every resource of theirs", survey.crds, delete)
     return [
-        *([revocation, stop, sweep] if revoke else [stop]),
+        *([revocation, stop, sweep] if revoke else [stop, recall]),
         Step("Remove the admission hooks", survey.hooks, delete),
         release,
         Step("Take grantkeeper's finalizers off", survey.held, partial(_unhold, survey)),
@@ -105,6 +111,10 @@ def _is_access(item: Item) -> bool:
 
 def _access(survey: Survey) -> list[Item]:
     return [each for each in survey.children() if _is_access(each)]
+
+
+def _lent(survey: Survey) -> list[Item]:
+    return [each for each in survey.children() if is_lent(each.obj)]
 
 
 def _running(survey: Survey) -> list[Item]:

@@ -78,7 +78,7 @@ class Survey:
 
     def parts(self) -> list[Item]:
         """The rest of the installation, with what the servers made for themselves."""
-        named = (install.CERTIFICATE_SECRET, f"{install.WEBHOOK}-cert-manager")
+        named = (install.CERTIFICATE_SECRET, install.SEAL_SECRET, f"{install.WEBHOOK}-cert-manager")
         secrets = filter(None, (self.client.get(kinds.SECRET, self.namespace, n) for n in named))
         leases = self._list(kinds.LEASE, self.namespace)
         return [

@@ -18,6 +18,7 @@ from common.kube.credentials import Credential, Credentials, Written
 from common.kube.dialer import Dialer, parse_server
 from common.kube.errors import ApiError, UnreachableError
 from common.kube.kubeconfig import Cluster, KubeconfigError, Selection, User, select
+from common.kube.objects import Obj
 from common.kube.plugins import Oidc, run_plugin
 from common.kube.proxies import is_loopback
 from common.kube.transport import Transport
@@ -187,3 +188,11 @@ def _impersonation(user: User, overrides: Overrides) -> list[tuple[str, str]]:
         if not value.isprintable():
             raise UsageError(f"cannot impersonate {quote(value)}; remove its control characters")
     return [(f"Impersonate-{key}", value) for key, value in pairs]
+
+
+def who_am_i(client: Client) -> Obj:
+    """The caller's userInfo, as the API server sees it."""
+    review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+    answer = client.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
+    user: Obj = answer["status"]["userInfo"]
+    return user

@@ -273,3 +273,11 @@ def way_to_any_right(rules: Sequence[Obj]) -> list[Permission]:
             if len(found) == len(step.needs):
                 return found
     return []
+
+
+def way_to_lasting_access(rules: Sequence[Obj]) -> Permission | None:
+    """A right with which the holder of these rules can keep access once they have lost them."""
+    binds = need(WRITE, f"rolebindings.{RBAC_GROUP}", f"clusterrolebindings.{RBAC_GROUP}")
+    needs = [binds, *(step.needs[0] for step in ways_to_a_token())]
+    found = next(filter(None, (each.met_by(rules) for each in needs)), None)
+    return found.permission if found else next(iter(way_to_any_right(rules)), None)

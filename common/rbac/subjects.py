@@ -78,11 +78,14 @@ def is_bound(subject: Subject, view: View) -> bool:
     return any(view.find_keys(index, str(subject)) for index in (_CLUSTER_WIDE, _IN_ANY_NAMESPACE))
 
 
-def grants_made_in(subjects: Iterable[Subject], namespace: str, view: View) -> list[Grant]:
-    """Those of one namespace's RoleBindings, or with "" those of the ClusterRoleBindings."""
+def bindings_in(subjects: Iterable[Subject], namespace: str, view: View) -> list[Obj]:
+    """One namespace's RoleBindings, or with "" the ClusterRoleBindings."""
     index, prefix = (_IN_ONE_NAMESPACE, f"{namespace}/") if namespace else (_CLUSTER_WIDE, "")
-    bindings = (each for subject in subjects for each in view.find(index, f"{prefix}{subject}"))
-    return list(dict.fromkeys(map(grant_of, bindings)))
+    return [each for subject in subjects for each in view.find(index, f"{prefix}{subject}")]
+
+
+def grants_made_in(subjects: Iterable[Subject], namespace: str, view: View) -> list[Grant]:
+    return list(dict.fromkeys(map(grant_of, bindings_in(subjects, namespace, view))))
 
 
 def rules_held(subjects: Sequence[Subject], namespace: str, view: View) -> list[Obj]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from common.definition import Sealing
 from common.hook_paths import validation_path
 from common.kube import kinds
 from common.kube.objects import Obj
@@ -31,6 +32,8 @@ def _hooks(family: Family, rules: list[Rule]) -> Obj:
         r.kind.plural for r in rules if "suspended" in r.definition.spec.model_fields
     ]:
         hooks["suspendable"] = suspendable
+    if lending := [rule.kind.plural for rule in rules if rule.definition.lends]:
+        hooks["lending"] = lending
     return hooks
 
 
@@ -39,7 +42,7 @@ def _operations(rule: Rule) -> Iterator[tuple[str, list[str]]]:
         yield "pods", ["CREATE"]
         return
     writes = ["CREATE", "UPDATE"]
-    if rule.mutate or rule.widens:
+    if rule.mutate or rule.widens or rule.definition.sealing is not Sealing.NEVER:
         yield "mutate", writes
     if rule.validate or rule.guard:
         yield "validate", writes

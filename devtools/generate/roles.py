@@ -38,12 +38,14 @@ def _roles(rules: list[Rule], reconcilers: list[type[Reconciler]]) -> Obj:
     bindable = [rule.kind for rule in rules if rule.definition.is_bindable]
     return {
         "viewer": _rules([rule.kind for rule in rules if rule.kind.custom], _READ),
+        "bound": [role for rule in rules for role in rule.definition.roles],
         "tenant": tenant,
         "teamLead": [*tenant, *_rules(bindable, ["bind"])],
         "webhook": _rules(_ours(kind for rule in rules for kind in rule.reads), _READ),
         "controller": [
             *_rules(_ours(cached), _READ),
             *_rules(reconciled, ["patch"]),
+            *_rules([each.definition.kind for each in reconcilers if each.deletes], ["delete"]),
             *_rules(reconciled, ["patch"], "/status"),
         ],
     }

@@ -40,6 +40,44 @@ data:
       return {status = "Degraded", message = stalled.message}
     end
     return {status = "Progressing", message = ready.message}
+  resource.customizations.health.grantkeeper.dev_AccessPolicy: |
+    local status = obj.status or {}
+    local conditions = {}
+    for _, condition in ipairs(status.conditions or {}) do
+      conditions[condition.type] = condition
+    end
+    local ready, stalled = conditions.Ready, conditions.Stalled
+    -- Another project's CRD may keep no observedGeneration at this level.
+    local observed = status.observedGeneration or (ready and ready.observedGeneration)
+    if ready == nil or (observed ~= nil and observed ~= obj.metadata.generation) then
+      return {status = "Progressing", message = "Waiting for grantkeeper"}
+    end
+    if ready.status == "True" then
+      return {status = "Healthy", message = ready.message}
+    end
+    if stalled ~= nil and stalled.status == "True" then
+      return {status = "Degraded", message = stalled.message}
+    end
+    return {status = "Progressing", message = ready.message}
+  resource.customizations.health.grantkeeper.dev_AccessRequest: |
+    local status = obj.status or {}
+    local conditions = {}
+    for _, condition in ipairs(status.conditions or {}) do
+      conditions[condition.type] = condition
+    end
+    local ready, stalled = conditions.Ready, conditions.Stalled
+    -- Another project's CRD may keep no observedGeneration at this level.
+    local observed = status.observedGeneration or (ready and ready.observedGeneration)
+    if ready == nil or (observed ~= nil and observed ~= obj.metadata.generation) then
+      return {status = "Progressing", message = "Waiting for grantkeeper"}
+    end
+    if ready.status == "True" or ready.reason == "Pending" or ready.reason == "Denied" or ready.reason == "TimedOut" or ready.reason == "Expired" or ready.reason == "Ended" then
+      return {status = "Healthy", message = ready.message}
+    end
+    if stalled ~= nil and stalled.status == "True" then
+      return {status = "Degraded", message = stalled.message}
+    end
+    return {status = "Progressing", message = ready.message}
   resource.customizations.health.irsa-manager.kkb0318.github.io_IRSA: |
     local status = obj.status or {}
     local conditions = {}

@@ -16,6 +16,18 @@ spec:
       && !(c.reason in ['Suspended', 'Expired']))
     current: has(status.conditions) && status.conditions.exists(c, c.type == 'Ready' && (c.status == 'True'
       || (c.reason in ['Suspended', 'Expired'])))
+  - apiVersion: grantkeeper.dev/v1alpha1
+    kind: AccessPolicy
+    failed: has(status.conditions) && status.conditions.exists(c, c.type == 'Stalled' && c.status == 'True'
+      && !(c.reason in []))
+    current: has(status.conditions) && status.conditions.exists(c, c.type == 'Ready' && (c.status == 'True'
+      || (c.reason in [])))
+  - apiVersion: grantkeeper.dev/v1alpha1
+    kind: AccessRequest
+    failed: has(status.conditions) && status.conditions.exists(c, c.type == 'Stalled' && c.status == 'True'
+      && !(c.reason in ['Pending', 'Denied', 'TimedOut', 'Expired', 'Ended']))
+    current: has(status.conditions) && status.conditions.exists(c, c.type == 'Ready' && (c.status == 'True'
+      || (c.reason in ['Pending', 'Denied', 'TimedOut', 'Expired', 'Ended'])))
   - apiVersion: irsa-manager.kkb0318.github.io/v1alpha1
     kind: IRSA
     failed: has(status.conditions) && status.conditions.exists(c, c.type == 'Stalled' && c.status == 'True'

@@ -30,6 +30,42 @@ spec:
       - CREATE
       - UPDATE
     - apiGroups:
+      - grantkeeper.dev
+      apiVersions:
+      - '*'
+      resources:
+      - accessguardrails
+      operations:
+      - CREATE
+      - UPDATE
+    - apiGroups:
+      - grantkeeper.dev
+      apiVersions:
+      - '*'
+      resources:
+      - accesspolicies
+      operations:
+      - CREATE
+      - UPDATE
+    - apiGroups:
+      - grantkeeper.dev
+      apiVersions:
+      - '*'
+      resources:
+      - accessrequests
+      operations:
+      - CREATE
+      - UPDATE
+    - apiGroups:
+      - grantkeeper.dev
+      apiVersions:
+      - '*'
+      resources:
+      - accessdecisions
+      operations:
+      - CREATE
+      - UPDATE
+    - apiGroups:
       - irsa-manager.kkb0318.github.io
       apiVersions:
       - '*'
@@ -109,7 +145,7 @@ spec:
   - expression: |-
       request.operation == 'UPDATE' && object.?spec == oldObject.?spec
       || params.webhooks.all(hook, hook.name.startsWith('delete.')
-        || hook.clientConfig.service.path in ["/validate/ab644cf7fa2d7ca3", "/validate/9f5d1ad7fc6290fe", "/validate/79636acab9480ab3", "/validate/54c49c4996d5d3d6", "/validate/274070e3b8ae1ef3"])
+        || hook.clientConfig.service.path in ["/validate/5206b6d6283e38af", "/validate/8b6ecd328de1e71c", "/validate/79636acab9480ab3", "/validate/54c49c4996d5d3d6", "/validate/274070e3b8ae1ef3"])
     message: grantkeeper is being upgraded, and its hooks cannot judge this yet; try again when that is
       done
     reason: Forbidden

@@ -102,3 +102,11 @@ tests:
     promql_expr_test:
       - {eval_time: 8m, expr: &RoleQuarantined 'count(ALERTS{alertname="GrantkeeperRoleQuarantined",alertstate="firing"})'}
       - {eval_time: 12m, expr: *RoleQuarantined, exp_samples: [{value: 1}]}
+  - name: A request has started with no approval
+    interval: 1m
+    input_series:
+      - {series: 'grantkeeper_break_glass_timestamp_seconds{job="grantkeeper-controller",policy="people/glass"}', values: _x9 600x50}
+    promql_expr_test:
+      - {eval_time: 8m, expr: &BreakGlass 'count(ALERTS{alertname="GrantkeeperBreakGlass",alertstate="firing"})'}
+      - {eval_time: 12m, expr: *BreakGlass, exp_samples: [{value: 1}]}
+      - {eval_time: 30m, expr: *BreakGlass}

@@ -67,8 +67,9 @@ def test_a_granting_kind_has_a_guard(definition):
 
 @for_each([each for each in catalog.definitions() if each.grants])
 def test_a_kind_that_grants_has_a_reconciler_which_waits_for_its_guard(definition):
-    (reconciler,) = (each for each in RECONCILERS if each.definition is definition)
+    reconciler, *others = (each for each in RECONCILERS if each.definition is definition)
     assert definition.kind in reconciler.guarded
+    assert not any(each.owns for each in others)
 
 
 @for_each([each for each in catalog.definitions() if each.provenance is Provenance.OURS])

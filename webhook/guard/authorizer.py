@@ -12,6 +12,7 @@ from common.kube.errors import KubeError
 from common.kube.kinds import SUBJECT_ACCESS_REVIEW, Kind
 from common.kube.objects import Key, Obj, dig, key_of, new_object
 from common.rbac.rules import Permission
+from common.settings import Settings
 from webhook.cluster_view import ClusterView
 from webhook.guard.resolver import RuleResolver
 from webhook.rule import Context, Request, Requester
@@ -60,11 +61,11 @@ Lookup = Right | Read
 class Authorizer:
     """Any method raises KubeError when the API server does not answer, which refuses."""
 
-    def __init__(self, requester: Requester, cluster: ClusterView) -> None:
+    def __init__(self, requester: Requester, cluster: ClusterView, settings: Settings) -> None:
         self.requester = requester
         self.cluster = cluster
         self.is_superuser = _SUPERUSERS in requester.groups
-        self.resolver = RuleResolver(requester, cluster)
+        self.resolver = RuleResolver(requester, cluster, settings)
         self.is_large = False
         """Set for a review of so many grants that broad look-ups pay."""
         self._answers: dict[Lookup, Any] = {}
@@ -76,7 +77,7 @@ class Authorizer:
         """None for a file, which has no requester to judge."""
         if request.requester is None or context.cluster is None:
             return None
-        return cls(request.requester, context.cluster)
+        return cls(request.requester, context.cluster, context.settings)
 
     def may(self, right: Right) -> bool:
         self.look_up([right])
@@ -162,7 +163,7 @@ class Authorizer:
         }
         review = new_object(SUBJECT_ACCESS_REVIEW, "", "", spec=spec)
         answered = self.cluster.start_asking(SUBJECT_ACCESS_REVIEW, review)
-        return lambda: _verdict_in(answered())
+        return lambda: _verdict_in(answered()) and not self.resolver.is_only_lent(*right)
 
 
 def _by_key(found: Iterable[Obj | None]) -> dict[Key, Obj]:

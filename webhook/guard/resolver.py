@@ -1,14 +1,21 @@
 """The rules that a requester holds, from the RBAC cache."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from functools import cache, cached_property
 from itertools import islice
 
+from common import catalog
+from common.definition import Definition
+from common.entitlements import is_lent
+from common.kube import kinds
 from common.kube.errors import UnreachableError
 from common.kube.objects import Obj, uid_of, version_of
-from common.rbac.bindings import Grant
+from common.kube.store import Index
+from common.rbac.bindings import Grant, grant_of
 from common.rbac.roles import role_of, rules_of
-from common.rbac.rules import Permission, uncovered
-from common.rbac.subjects import RBAC_KINDS, grants_made_in, identity
+from common.rbac.rules import Permission, allows, uncovered
+from common.rbac.subjects import RBAC_KINDS, bindings_in, identity, subjects_of
+from common.settings import Settings
 from webhook.cluster_view import ClusterView
 from webhook.rule import Requester
 
@@ -21,13 +28,40 @@ _FEW_NAMESPACES = 8
 class RuleResolver:
     """For one review. A cache that has lost its watch may hold a right that was revoked since."""
 
-    def __init__(self, requester: Requester, cluster: ClusterView) -> None:
+    def __init__(self, requester: Requester, cluster: ClusterView, settings: Settings) -> None:
+        self._username, self._families = requester.username, settings.families
         self._subjects = identity(requester.username, requester.groups)
         self._cluster = cluster
         self._roles: dict[Hashable, Obj | None] = {}
         self._held: dict[str, list[Obj]] = {}
         self._revisions: dict[str, Hashable] = {}
         self._gaps: dict[Hashable, list[Permission]] = {}
+
+    @cached_property
+    def loans(self) -> list[Grant]:
+        """What is bound for a time, or is about to be: the authorizer may see a binding first."""
+        lenders = [e.lends for e in _lending() if e.lends and e.family in self._families]
+        bound = (
+            grant_of(binding)
+            for index in (_LENT if lenders else ())
+            for binding in self._cluster.find(index, str(self._subjects[0]))
+        )
+        return [
+            *bound,
+            *(each for lends in lenders for each in lends(self._cluster, self._username)),
+        ]
+
+    def is_only_lent(self, permission: Permission, namespace: str) -> bool:
+        """If a loan explains a right, so must RBAC without it."""
+        lent = (self._role(each) for each in self.loans if each.namespace in ("", namespace))
+        if not self._any_allows(filter(None, lent), permission):
+            return False
+        self.require_fresh()
+        return not self._any_allows(self._roles_in(namespace), permission)
+
+    def _any_allows(self, roles: Iterable[Obj], permission: Permission) -> bool:
+        rules = (rule for role in roles for rule in rules_of(role, self._cluster))
+        return any(allows(rule, permission) for rule in rules)
 
     def _stale_kinds(self) -> list[str]:
         return [kind.plural for kind in RBAC_KINDS if self._cluster.seconds_out_of_touch(kind)]
@@ -69,7 +103,8 @@ class RuleResolver:
 
     def _roles_in(self, namespace: str) -> list[Obj]:
         if namespace not in self._held:
-            grants = grants_made_in(self._subjects, namespace, self._cluster)
+            bindings = bindings_in(self._subjects, namespace, self._cluster)
+            grants = dict.fromkeys(grant_of(each) for each in bindings if not is_lent(each))
             everywhere = self._roles_in("") if namespace else []
             self._held[namespace] = [*filter(None, map(self._role, grants)), *everywhere]
         return self._held[namespace]
@@ -77,3 +112,14 @@ class RuleResolver:
 
 def _revision(role: Obj) -> tuple[str, str]:
     return uid_of(role), version_of(role)
+
+
+@cache
+def _lending() -> list[Definition]:
+    return [each for each in catalog.definitions() if each.lends]
+
+
+_LENT = [
+    Index(kind, lambda binding: map(str, subjects_of(binding) if is_lent(binding) else ()))
+    for kind in (kinds.ROLE_BINDING, kinds.CLUSTER_ROLE_BINDING)
+]

@@ -29,7 +29,7 @@ function changesPage() {
 
 function requestsPage() {
   const columns = Object.keys(data.requests[0]).map((key) => ({
-    title: key[0].toUpperCase() + key.slice(1),
+    title: key[0].toUpperCase() + key.slice(1).replace(/[A-Z]/g, (each) => ` ${each.toLowerCase()}`),
     text: (each) => each[key] ?? "",
     filter: key === "phase",
   }));

@@ -93,7 +93,7 @@ def user_grants_of(key: Key, spec: ZUserSpec, view: View, now: datetime) -> User
 
 
 def _membership(key: Key, view: View, now: datetime) -> Membership:
-    group = _find_group(key, view)
+    group = find_group(key, view)
     if group is None or is_terminating(group):
         return Membership(key.name)
     inactive = why_inactive(group, now)
@@ -104,7 +104,7 @@ def _membership(key: Key, view: View, now: datetime) -> Membership:
     return Membership(key.name, spec, grants, inactive, expiry_of(group))
 
 
-def _find_group(key: Key, view: View) -> Obj | None:
+def find_group(key: Key, view: View) -> Obj | None:
     try:
         return view.confirm(ZGROUP, *key)
     except NotServedError:

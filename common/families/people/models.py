@@ -50,7 +50,7 @@ class Expiring(Grants):
     """True takes all access away until it is false again."""
 
 
-class GroupSubject(Model):
+class NamedSubject(Model):
     """Someone who exists already. No ServiceAccount is made for them, and no token."""
 
     kind: Granting[Literal["User", "Group", "ServiceAccount"]]
@@ -58,7 +58,12 @@ class GroupSubject(Model):
     name: Granting[str] = Field(min_length=1, max_length=512)
     """The name, with any prefix that the API server adds to it."""
     namespace: Granting[str | None] = Field(None, max_length=253)
-    """For a ServiceAccount. By default, the group's own."""
+    """For a ServiceAccount. By default, the resource's own."""
+
+
+class GroupSubject(NamedSubject):
+    """Someone whom a group binds directly."""
+
     expires_at: Granting[Timestamp | None] = None
     """When this subject's access ends, in RFC 3339."""
 
@@ -111,6 +116,8 @@ class ZUserStatus(Status):
     """The Secret whose key `token` authenticates as the user."""
     token_expires_at: Timestamp | None = None
     """When that token expires. It is replaced after two thirds of its life."""
+    max_token_ttl: str | None = Field(None, alias="maxTokenTTL", max_length=64)
+    """The longest life of a token that the enforced guardrails allow."""
 
 
 class ZGroupStatus(Status):

@@ -6,7 +6,7 @@ from datetime import datetime
 from common import names
 from common.entitlements import Ref, subject_ref
 from common.families.people.grants import has_ended
-from common.families.people.models import GroupSubject, ZGroupSpec
+from common.families.people.models import GroupSubject, NamedSubject, ZGroupSpec
 from common.families.people.validity import check_subject
 from common.kube import kinds
 from common.kube.objects import Key, Obj
@@ -14,7 +14,7 @@ from common.rbac.bindings import Grant, account_subject, binding
 from common.rbac.subjects import Subject
 
 
-def ref_of(subject: GroupSubject, home: str) -> Ref:
+def ref_of(subject: NamedSubject, home: str) -> Ref:
     if subject.kind == kinds.SERVICE_ACCOUNT.name:
         return Ref(subject.kind, subject.namespace or home, subject.name)
     return subject_ref(Subject(subject.kind, subject.name))

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from common import names, selectors
-from common.families.people.models import Grants, GroupSubject, RoleGrant, ZGroupSpec, ZUserSpec
+from common.families.people.models import (
+    Grants,
+    GroupSubject,
+    NamedSubject,
+    RoleGrant,
+    ZGroupSpec,
+    ZUserSpec,
+)
 from common.findings import Finding, invalid
 from common.text import quote
 from common.times import parse_duration, parse_time
@@ -25,7 +32,7 @@ def check_user(name: str, spec: ZUserSpec) -> Iterator[Finding]:
         yield from names.SUBDOMAIN.check("metadata.name", name, "ServiceAccount name")
     for field, group in spec.group_fields():
         yield from names.SUBDOMAIN.check(field, group, "ZGroup name")
-    yield from _check_grants(spec)
+    yield from check_grants(spec)
     yield from check_username(spec.username)
     yield from check_token_ttl(spec.token_ttl)
     yield from _check_time("spec.expiresAt", spec.expires_at)
@@ -35,7 +42,7 @@ def check_user(name: str, spec: ZUserSpec) -> Iterator[Finding]:
 
 
 def check_group(spec: ZGroupSpec) -> Iterator[Finding]:
-    yield from _check_grants(spec)
+    yield from check_grants(spec)
     yield from _check_time("spec.expiresAt", spec.expires_at)
     for position, secret in enumerate(spec.secrets):
         yield from names.SUBDOMAIN.check(f"spec.secrets[{position}]", secret, "Secret name")
@@ -43,8 +50,9 @@ def check_group(spec: ZGroupSpec) -> Iterator[Finding]:
         yield from check_subject(f"spec.subjects[{position}]", subject)
 
 
-def check_subject(field: str, subject: GroupSubject) -> Iterator[Finding]:
-    yield from _check_time(f"{field}.expiresAt", subject.expires_at)
+def check_subject(field: str, subject: NamedSubject) -> Iterator[Finding]:
+    if isinstance(subject, GroupSubject):
+        yield from _check_time(f"{field}.expiresAt", subject.expires_at)
     if subject.kind == "ServiceAccount":
         yield from names.SUBDOMAIN.check(f"{field}.name", subject.name, "ServiceAccount name")
         if subject.namespace is not None:
@@ -58,7 +66,7 @@ def check_subject(field: str, subject: GroupSubject) -> Iterator[Finding]:
         yield invalid(f"{field}.name", problem, _instead_of(subject.name))
 
 
-def accounts_meant_by(subject: GroupSubject) -> str | None:
+def accounts_meant_by(subject: NamedSubject) -> str | None:
     """The namespace, if this is the group of all ServiceAccounts in one."""
     match subject.kind, subject.name.split(":"):
         case "Group", ["system", "serviceaccounts", namespace] if names.LABEL.allows(namespace):
@@ -113,6 +121,12 @@ def check_token_ttl(text: str) -> Iterator[Finding]:
         yield invalid(field, f"{quote(text)} is longer than any token Kubernetes issues", fix)
 
 
+def check_duration(field: str, text: str | None) -> Iterator[Finding]:
+    if text is not None and (parse_duration(text) or timedelta(0)) < timedelta(seconds=1):
+        fix = "use the units h, m and s, as in 90m, or 168h for a week"
+        yield invalid(field, f"{quote(text)} is not a duration of a second or more", fix)
+
+
 def check_placement(field: str, role: RoleGrant) -> Iterator[Finding]:
     """Faults that leave it unclear where a role is meant to be bound."""
     if role.namespace_selector is None:
@@ -132,7 +146,7 @@ def check_placement(field: str, role: RoleGrant) -> Iterator[Finding]:
     yield from selectors.check(f"{field}.namespaceSelector", role.namespace_selector)
 
 
-def _check_grants(spec: Grants) -> Iterator[Finding]:
+def check_grants(spec: Grants) -> Iterator[Finding]:
     for position, role in enumerate(spec.roles):
         field = f"spec.roles[{position}]"
         yield from names.PATH_SEGMENT.check(f"{field}.name", role.name, "role name")

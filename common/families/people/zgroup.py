@@ -3,7 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from common.definition import READY_COLUMNS, Column, Declaration, Definition, Health, Removal
+from common.definition import (
+    READY_COLUMNS,
+    Column,
+    Declaration,
+    Definition,
+    Health,
+    Removal,
+    Sealing,
+)
 from common.entitlements import Entitlement, Ref
 from common.families.people import grants
 from common.families.people.models import ZGROUP, ZGroupSpec, ZGroupStatus
@@ -50,6 +58,7 @@ DEFINITION = Definition(
     description="Roles that a group's subjects, and each ZUser in it, hold.",
     page="zuser.md",
     spec=ZGroupSpec,
+    sealing=Sealing.OPTIONAL,
     status=ZGroupStatus,
     grants=_grants,
     offboard=_offboard,

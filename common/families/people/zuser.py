@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from common.definition import READY_COLUMNS, Column, Declaration, Definition, Health, Removal
+from common.definition import (
+    READY_COLUMNS,
+    Column,
+    Declaration,
+    Definition,
+    Health,
+    Removal,
+    Sealing,
+)
 from common.entitlements import TOKEN, Entitlement, Ref, account_ref, ref_to
 from common.families.people import grants
 from common.families.people.grants import (
@@ -78,6 +86,7 @@ DEFINITION = Definition(
     description="A person or bot: a ServiceAccount, the roles it holds, and a token for it.",
     page="zuser.md",
     spec=ZUserSpec,
+    sealing=Sealing.OPTIONAL,
     status=ZUserStatus,
     grants=_grants,
     aliases=_aliases,

@@ -32,6 +32,11 @@ webhooks:
           || object.metadata.?labels != oldObject.metadata.?labels
           || object.metadata.?annotations != oldObject.metadata.?annotations
           || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+          {{- with $hooks.lending }}
+          || request.resource.resource in {{ toJson . }}
+          && object.metadata.?finalizers.orValue([]).exists(name,
+          !(name in oldObject.metadata.?finalizers.orValue([])))
+          {{- end }}
       {{- with $hooks.suspendable }}
       # Anyone can be suspended while the webhook is down. `kubectl apply` also rewrites its own note.
       - name: does-more-than-suspend

@@ -119,3 +119,9 @@ spec:
           annotations:
             summary: Someone has put {{ $labels.policies }} on the role of the IRSA {{ $labels.irsa }}.
             description: The role may be compromised. The Deny stays until it is removed in IAM.
+        - alert: GrantkeeperBreakGlass
+          expr: time() - max by (policy) (grantkeeper_break_glass_timestamp_seconds{job="grantkeeper-controller"}) < 900
+          labels: {severity: critical}
+          annotations:
+            summary: Someone has taken access with no approval under the AccessPolicy {{ $labels.policy }}.
+            description: See who and why with `grantkeeper requests --all --since 1h -A`.

@@ -135,6 +135,16 @@ patches:
           resources:
           - irsasetups
           scope: Namespaced
+        - apiGroups:
+          - grantkeeper.dev
+          apiVersions:
+          - '*'
+          operations:
+          - CREATE
+          - UPDATE
+          resources:
+          - iamguardrails
+          scope: Cluster
         matchConditions:
         - name: changes-what-is-judged
           expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec || object.metadata.?labels
@@ -197,7 +207,7 @@ patches:
           service:
             name: grantkeeper-webhook
             namespace: grantkeeper-system
-            path: /validate/9f5d1ad7fc6290fe
+            path: /validate/8b6ecd328de1e71c
             port: 443
         failurePolicy: Fail
         rules:

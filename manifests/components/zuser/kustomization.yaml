@@ -20,6 +20,20 @@ patches:
         - get
         - list
         - watch
+    - op: add
+      path: /rules/-
+      value:
+        apiGroups:
+        - grantkeeper.dev
+        resources:
+        - accessguardrails
+        - accesspolicies
+        - accessrequests
+        - accessdecisions
+        verbs:
+        - get
+        - list
+        - watch
 - target:
     kind: ClusterRole
     name: grantkeeper-tenant
@@ -113,11 +127,52 @@ patches:
           resources:
           - zgroups
           scope: Namespaced
+        - apiGroups:
+          - grantkeeper.dev
+          apiVersions:
+          - '*'
+          operations:
+          - CREATE
+          - UPDATE
+          resources:
+          - accessguardrails
+          scope: Cluster
+        - apiGroups:
+          - grantkeeper.dev
+          apiVersions:
+          - '*'
+          operations:
+          - CREATE
+          - UPDATE
+          resources:
+          - accesspolicies
+          scope: Namespaced
+        - apiGroups:
+          - grantkeeper.dev
+          apiVersions:
+          - '*'
+          operations:
+          - CREATE
+          - UPDATE
+          resources:
+          - accessrequests
+          scope: Namespaced
+        - apiGroups:
+          - grantkeeper.dev
+          apiVersions:
+          - '*'
+          operations:
+          - CREATE
+          - UPDATE
+          resources:
+          - accessdecisions
+          scope: Namespaced
         matchConditions:
         - name: changes-what-is-judged
           expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec || object.metadata.?labels
             != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations
-            || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+            || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences || request.resource.resource
+            in ["accessrequests"] && object.metadata.?finalizers.orValue([]).exists(name, !(name in oldObject.metadata.?finalizers.orValue([])))
         - name: does-more-than-suspend
           expression: request.operation != 'UPDATE' || !(request.resource.resource in ["zusers","zgroups"])
             || object.?spec.?suspended.orValue(false) != true || oldObject.?spec.?suspended.orValue(false)
@@ -143,7 +198,7 @@ patches:
           service:
             name: grantkeeper-webhook
             namespace: grantkeeper-system
-            path: /validate/ab644cf7fa2d7ca3
+            path: /validate/5206b6d6283e38af
             port: 443
         failurePolicy: Fail
         rules:
@@ -167,11 +222,52 @@ patches:
           resources:
           - zgroups
           scope: Namespaced
+        - apiGroups:
+          - grantkeeper.dev
+          apiVersions:
+          - '*'
+          operations:
+          - CREATE
+          - UPDATE
+          resources:
+          - accessguardrails
+          scope: Cluster
+        - apiGroups:
+          - grantkeeper.dev
+          apiVersions:
+          - '*'
+          operations:
+          - CREATE
+          - UPDATE
+          resources:
+          - accesspolicies
+          scope: Namespaced
+        - apiGroups:
+          - grantkeeper.dev
+          apiVersions:
+          - '*'
+          operations:
+          - CREATE
+          - UPDATE
+          resources:
+          - accessrequests
+          scope: Namespaced
+        - apiGroups:
+          - grantkeeper.dev
+          apiVersions:
+          - '*'
+          operations:
+          - CREATE
+          - UPDATE
+          resources:
+          - accessdecisions
+          scope: Namespaced
         matchConditions:
         - name: changes-what-is-judged
           expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec || object.metadata.?labels
             != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations
-            || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+            || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences || request.resource.resource
+            in ["accessrequests"] && object.metadata.?finalizers.orValue([]).exists(name, !(name in oldObject.metadata.?finalizers.orValue([])))
         - name: does-more-than-suspend
           expression: request.operation != 'UPDATE' || !(request.resource.resource in ["zusers","zgroups"])
             || object.?spec.?suspended.orValue(false) != true || oldObject.?spec.?suspended.orValue(false)

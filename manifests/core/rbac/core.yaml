@@ -82,6 +82,41 @@ rules:
     verbs: [get, create, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: grantkeeper-webhook-seals
+  namespace: grantkeeper-system
+  labels:
+    app.kubernetes.io/name: grantkeeper
+    app.kubernetes.io/component: webhook
+    grantkeeper.dev/rights: seals
+rules:
+  # Keep the key that seals what is admitted. RBAC cannot limit `create` to a name.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [grantkeeper-seal]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: grantkeeper-controller-seals
+  namespace: grantkeeper-system
+  labels:
+    app.kubernetes.io/name: grantkeeper
+    app.kubernetes.io/component: controller
+    grantkeeper.dev/rights: seals
+rules:
+  # Verify those seals.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [grantkeeper-seal]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: grantkeeper-controller-election
@@ -91,5 +126,31 @@ metadata:
     app.kubernetes.io/component: controller
     grantkeeper.dev/rights: election
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: grantkeeper-controller-election}
+subjects:
+  - {kind: ServiceAccount, name: grantkeeper-controller, namespace: grantkeeper-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: grantkeeper-webhook-seals
+  namespace: grantkeeper-system
+  labels:
+    app.kubernetes.io/name: grantkeeper
+    app.kubernetes.io/component: webhook
+    grantkeeper.dev/rights: seals
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: grantkeeper-webhook-seals}
+subjects:
+  - {kind: ServiceAccount, name: grantkeeper-webhook, namespace: grantkeeper-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: grantkeeper-controller-seals
+  namespace: grantkeeper-system
+  labels:
+    app.kubernetes.io/name: grantkeeper
+    app.kubernetes.io/component: controller
+    grantkeeper.dev/rights: seals
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: grantkeeper-controller-seals}
 subjects:
   - {kind: ServiceAccount, name: grantkeeper-controller, namespace: grantkeeper-system}

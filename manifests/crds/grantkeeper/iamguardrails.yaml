@@ -63,7 +63,7 @@ spec:
             type: object
             properties:
               namespaceSelector:
-                description: The namespaces whose IRSAs this applies to. Select by kubernetes.io/metadata.name.
+                description: The namespaces whose resources this applies to. Select by kubernetes.io/metadata.name.
                 type: object
                 properties:
                   matchLabels:
@@ -100,7 +100,10 @@ spec:
                             maxLength: 63
                             type: string
               enforce:
-                description: True holds every requester to this, also one who may `escalate` on irsas.
+                description: True holds every requester to this, and the controller too. False delegates.
+                type: boolean
+              revoke:
+                description: 'With enforce: true takes from stored resources what they hold beyond this.'
                 type: boolean
               allowedPolicies:
                 description: 'The managed policies that may be attached: ARNs or AWS''s names, where *

@@ -238,6 +238,10 @@ spec:
                 maxLength: 64
                 type: string
                 description: When that token expires. It is replaced after two thirds of its life.
+              maxTokenTTL:
+                maxLength: 64
+                type: string
+                description: The longest life of a token that the enforced guardrails allow.
             default:
               observedGeneration: -1
     subresources:

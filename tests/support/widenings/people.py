@@ -17,7 +17,7 @@ def _beside_a_role(before, after):
     return _VIEW | before, _VIEW | after
 
 
-_GRANTS = {
+GRANTS = {
     "spec.roles.name": _role({}, {"name": "edit"}),
     "spec.roles.kind": _role({}, {"kind": "Role"}),
     "spec.roles.namespaces": _role({"namespaces": ["a"]}, {"namespaces": ["a", "b"]}),
@@ -29,14 +29,14 @@ _GRANTS = {
 
 WIDENINGS = {
     ZGROUP: {
-        **_GRANTS,
+        **GRANTS,
         "spec.subjects.kind": _subject({}, {"kind": "Group"}),
         "spec.subjects.name": _subject({}, {"name": "other"}),
         "spec.subjects.namespace": _subject({}, {"namespace": "other"}),
         "spec.subjects.expiresAt": _subject({"expiresAt": _SOON}, {}),
     },
     ZUSER: {
-        **_GRANTS,
+        **GRANTS,
         "spec.group": ({}, {"group": "admins"}),
         "spec.username": ({}, {"username": "someone@example.com"}),
         "spec.groups": ({"groups": ["a"]}, {"groups": ["a", "admins"]}),

@@ -19,6 +19,7 @@ viewer:
   - get
   - list
   - watch
+bound: []
 tenant: []
 teamLead: []
 webhook: []

@@ -17,6 +17,7 @@ viewer:
   - get
   - list
   - watch
+bound: []
 tenant:
 - apiGroups:
   - irsa-manager.kkb0318.github.io
@@ -69,6 +70,14 @@ controller:
   resources:
   - irsas
   - irsasetups
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - grantkeeper.dev
+  resources:
+  - iamguardrails
   verbs:
   - get
   - list

@@ -12,6 +12,7 @@ viewer:
   - get
   - list
   - watch
+bound: []
 tenant: []
 teamLead: []
 webhook: []

@@ -8,6 +8,7 @@ viewer:
   - get
   - list
   - watch
+bound: []
 tenant: []
 teamLead: []
 webhook: []

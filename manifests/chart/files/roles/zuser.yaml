@@ -9,6 +9,65 @@ viewer:
   - get
   - list
   - watch
+- apiGroups:
+  - grantkeeper.dev
+  resources:
+  - accessguardrails
+  - accesspolicies
+  - accessrequests
+  - accessdecisions
+  verbs:
+  - get
+  - list
+  - watch
+bound:
+- apiVersion: rbac.authorization.k8s.io/v1
+  kind: ClusterRole
+  metadata:
+    name: grantkeeper-requester
+    labels:
+      app.kubernetes.io/name: grantkeeper
+  rules:
+  - apiGroups:
+    - grantkeeper.dev
+    resources:
+    - accesspolicies
+    - accessrequests
+    - accessdecisions
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - grantkeeper.dev
+    resources:
+    - accessrequests
+    - accessdecisions
+    verbs:
+    - create
+- apiVersion: rbac.authorization.k8s.io/v1
+  kind: ClusterRole
+  metadata:
+    name: grantkeeper-approver
+    labels:
+      app.kubernetes.io/name: grantkeeper
+  rules:
+  - apiGroups:
+    - grantkeeper.dev
+    resources:
+    - accesspolicies
+    - accessrequests
+    - accessdecisions
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - grantkeeper.dev
+    resources:
+    - accessdecisions
+    verbs:
+    - create
 tenant:
 - apiGroups:
   - zelda.io
@@ -56,12 +115,34 @@ webhook:
   - get
   - list
   - watch
+- apiGroups:
+  - grantkeeper.dev
+  resources:
+  - accessguardrails
+  - accesspolicies
+  - accessrequests
+  - accessdecisions
+  verbs:
+  - get
+  - list
+  - watch
 controller:
 - apiGroups:
   - zelda.io
   resources:
   - zusers
   - zgroups
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - grantkeeper.dev
+  resources:
+  - accessguardrails
+  - accesspolicies
+  - accessrequests
+  - accessdecisions
   verbs:
   - get
   - list
@@ -74,9 +155,31 @@ controller:
   verbs:
   - patch
 - apiGroups:
+  - grantkeeper.dev
+  resources:
+  - accesspolicies
+  - accessrequests
+  - accessdecisions
+  verbs:
+  - patch
+- apiGroups:
+  - grantkeeper.dev
+  resources:
+  - accessrequests
+  verbs:
+  - delete
+- apiGroups:
   - zelda.io
   resources:
   - zusers/status
   - zgroups/status
+  verbs:
+  - patch
+- apiGroups:
+  - grantkeeper.dev
+  resources:
+  - accesspolicies/status
+  - accessrequests/status
+  - accessdecisions/status
   verbs:
   - patch

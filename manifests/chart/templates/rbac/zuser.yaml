@@ -10,6 +10,11 @@
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, rolebindings, clusterroles, clusterrolebindings]
     verbs: [get, list, watch]
+  # Tie the seal of a request or a decision to the hooks that judged it.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [grantkeeper]
+    verbs: [get]
   # Ask the API server what the requester may do.
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
@@ -33,4 +38,9 @@
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, clusterroles]
     verbs: [get, list, watch, bind]
+{{- range (.Files.Get "files/roles/zuser.yaml" | fromYaml).bound }}
+---
+# The controller binds this to those whom an AccessPolicy lists.
+{{ toYaml . }}
+{{- end }}
 {{- end }}

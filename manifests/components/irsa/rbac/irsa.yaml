@@ -55,6 +55,14 @@ rules:
     - list
     - watch
   - apiGroups:
+    - grantkeeper.dev
+    resources:
+    - iamguardrails
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
     - irsa-manager.kkb0318.github.io
     resources:
     - irsas

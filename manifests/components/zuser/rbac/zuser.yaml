@@ -18,6 +18,17 @@ rules:
     - get
     - list
     - watch
+  - apiGroups:
+    - grantkeeper.dev
+    resources:
+    - accessguardrails
+    - accesspolicies
+    - accessrequests
+    - accessdecisions
+    verbs:
+    - get
+    - list
+    - watch
   # Warn of a subject that does not exist, and of a name that is taken.
   - apiGroups: [""]
     resources: [serviceaccounts]
@@ -26,6 +37,11 @@ rules:
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, rolebindings, clusterroles, clusterrolebindings]
     verbs: [get, list, watch]
+  # Tie the seal of a request or a decision to the hooks that judged it.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [grantkeeper]
+    verbs: [get]
   # Ask the API server what the requester may do.
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
@@ -51,6 +67,17 @@ rules:
     - list
     - watch
   - apiGroups:
+    - grantkeeper.dev
+    resources:
+    - accessguardrails
+    - accesspolicies
+    - accessrequests
+    - accessdecisions
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
     - zelda.io
     resources:
     - zusers
@@ -58,10 +85,32 @@ rules:
     verbs:
     - patch
   - apiGroups:
+    - grantkeeper.dev
+    resources:
+    - accesspolicies
+    - accessrequests
+    - accessdecisions
+    verbs:
+    - patch
+  - apiGroups:
+    - grantkeeper.dev
+    resources:
+    - accessrequests
+    verbs:
+    - delete
+  - apiGroups:
     - zelda.io
     resources:
     - zusers/status
     - zgroups/status
+    verbs:
+    - patch
+  - apiGroups:
+    - grantkeeper.dev
+    resources:
+    - accesspolicies/status
+    - accessrequests/status
+    - accessdecisions/status
     verbs:
     - patch
   # Keep each user's account, and the Secret that holds its token.
@@ -80,6 +129,57 @@ rules:
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, clusterroles]
     verbs: [get, list, watch, bind]
+---
+# The controller binds this to those whom an AccessPolicy lists.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: grantkeeper
+  name: grantkeeper-requester
+rules:
+- apiGroups:
+  - grantkeeper.dev
+  resources:
+  - accesspolicies
+  - accessrequests
+  - accessdecisions
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - grantkeeper.dev
+  resources:
+  - accessrequests
+  - accessdecisions
+  verbs:
+  - create
+---
+# The controller binds this to those whom an AccessPolicy lists.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: grantkeeper
+  name: grantkeeper-approver
+rules:
+- apiGroups:
+  - grantkeeper.dev
+  resources:
+  - accesspolicies
+  - accessrequests
+  - accessdecisions
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - grantkeeper.dev
+  resources:
+  - accessdecisions
+  verbs:
+  - create
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

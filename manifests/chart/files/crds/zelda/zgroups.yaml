@@ -148,8 +148,7 @@ spec:
                 maxItems: 256
                 type: array
                 items:
-                  description: Someone who exists already. No ServiceAccount is made for them, and no
-                    token.
+                  description: Someone whom a group binds directly.
                   required:
                   - kind
                   - name
@@ -171,7 +170,7 @@ spec:
                     namespace:
                       maxLength: 253
                       type: string
-                      description: For a ServiceAccount. By default, the group's own.
+                      description: For a ServiceAccount. By default, the resource's own.
                     expiresAt:
                       format: date-time
                       maxLength: 64

@@ -1,0 +1,118 @@
+"""Asking, deciding and listing, with no more rights than a policy gives its people."""
+
+import time
+from collections.abc import Iterator
+from datetime import datetime
+
+from common.errors import GrantkeeperError, RefusedError
+from common.families.people.access_policy import lists
+from common.families.people.access_request import record_of
+from common.families.people.request_models import (
+    ACCESS_DECISION,
+    ACCESS_POLICY,
+    ACCESS_REQUEST,
+    FINISHED,
+    AccessPolicySpec,
+    Person,
+    Phase,
+    Verdict,
+)
+from common.kube.client import Client
+from common.kube.connect import who_am_i
+from common.kube.errors import ApiError, NotServedError
+from common.kube.kinds import Kind
+from common.kube.objects import Key, Obj, condition_of, key_of, name_of, new_object, uid_of
+from common.model import readable_spec
+from common.text import did_you_mean, quote
+from common.times import parse_time
+
+_LOOK_EVERY = 0.5
+
+
+def listed(client: Client, kind: Kind, namespace: str) -> list[Obj]:
+    try:
+        return list(client.list(kind, namespace))
+    except ApiError as error:
+        raise _explained(error, namespace) from error
+
+
+def usable_policies(client: Client, namespace: str) -> Iterator[tuple[Key, AccessPolicySpec]]:
+    user = who_am_i(client)
+    caller = Person.model_construct(username=user["username"], groups=user.get("groups") or [])
+    for policy in listed(client, ACCESS_POLICY, namespace):
+        key, spec = key_of(policy), readable_spec(AccessPolicySpec, policy)
+        if spec and lists(spec.requesters, key.namespace, caller):
+            yield key, spec
+
+
+def ask(client: Client, policy: Key, name: str | None, spec: Obj) -> Obj:
+    stem = policy.name.replace(".", "-")
+    return _create(
+        client, ACCESS_REQUEST, policy.namespace, name, stem, spec | {"policy": policy.name}
+    )
+
+
+def find(client: Client, key: Key) -> Obj:
+    try:
+        request = client.get(ACCESS_REQUEST, *key)
+    except ApiError as error:
+        raise _explained(error, key.namespace) from error
+    if request is None:
+        others = map(name_of, listed(client, ACCESS_REQUEST, key.namespace))
+        fix = did_you_mean(key.name, others, "`grantkeeper requests` lists them")
+        raise GrantkeeperError(
+            f"namespace {quote(key.namespace)} has no request {quote(key.name)}; {fix}"
+        )
+    return request
+
+
+def decide(client: Client, request: Obj, verdict: Verdict, more: Obj) -> Obj:
+    """The uid ties it to the request that was shown, whatever has taken its name since."""
+    namespace, name = key_of(request)
+    spec = {"request": name, "verdict": verdict, "decider": {"requestUID": uid_of(request)}}
+    return _create(client, ACCESS_DECISION, namespace, None, name, spec | more)
+
+
+def wait_for_access(client: Client, request: Obj) -> Obj:
+    """The request, once its bindings are there. Raises GrantkeeperError if they never will be."""
+    key, uid = key_of(request), uid_of(request)
+    while (now := client.get(ACCESS_REQUEST, *key)) and uid_of(now) == uid:
+        record, ready = record_of(now), condition_of(now, "Ready") or {}
+        if record.phase in FINISHED:
+            raise GrantkeeperError(f"the request is {record.phase}: {record.end_reason}")
+        if record.phase == Phase.ACTIVE and ready.get("reason") not in (None, Phase.PENDING):
+            if ready.get("status") == "True":
+                return now
+            raise GrantkeeperError(f"it is approved, but not all is granted: {ready['message']}")
+        time.sleep(_LOOK_EVERY)
+    raise GrantkeeperError("the request was deleted")
+
+
+def is_shown(request: Obj, *, finished_too: bool, since: datetime | None) -> bool:
+    record = record_of(request)
+    ended = parse_time(record.ended_at)
+    is_recent = since is None or ended is None or ended >= since
+    return record.phase not in FINISHED or (finished_too and is_recent)
+
+
+def _create(
+    client: Client, kind: Kind, namespace: str, name: str | None, stem: str, spec: Obj
+) -> Obj:
+    obj = new_object(kind, namespace, name or "", spec={k: v for k, v in spec.items() if v})
+    obj["metadata"] |= {} if name else {"generateName": f"{stem[:50].rstrip('-')}-"}
+    try:
+        return client.create(kind, obj)
+    except ApiError as error:
+        raise _explained(error, namespace) from error
+
+
+def _explained(error: ApiError, namespace: str) -> GrantkeeperError:
+    if isinstance(error, NotServedError):
+        return GrantkeeperError("this cluster has no access on request; see `grantkeeper doctor`")
+    _, is_ours, verdict = str(error).partition("denied the request: ")
+    if is_ours:
+        return RefusedError(verdict)
+    if error.code == 403:
+        where = f"in namespace {quote(namespace)}" if namespace else "in every namespace"
+        return GrantkeeperError(f"no AccessPolicy lists you {where}; name your policy's with -n")
+    return error

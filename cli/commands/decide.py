@@ -1,0 +1,82 @@
+"""`grantkeeper approve`, `deny` and `end`."""
+
+import sys
+from datetime import timedelta
+from typing import Annotated, Literal
+
+import typer
+
+from cli import options
+from cli.commands.request import Home
+from common.errors import GrantkeeperError, UsageError
+
+_Name = Annotated[str, typer.Argument(metavar="NAME", help="The request.", show_default=False)]
+_Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the record.")]
+_Yes = Annotated[bool, typer.Option("--yes", help="Do not ask whether you are sure.")]
+
+
+@options.with_flags_of(options.Target)
+def approve(
+    target: options.Target,
+    name: _Name,
+    duration: Annotated[
+        str | None, typer.Option("--for", metavar="DURATION", help="Less time than was asked for.")
+    ] = None,
+    reason: _Reason = None,
+    namespace: Home = None,
+    yes: _Yes = False,
+) -> None:
+    """Show what a request asks for, and approve it."""
+    if duration:
+        options.parse_duration_flag("--for", duration, least=timedelta(seconds=1))
+    _decide(target, namespace, name, "Approve", yes, reason=reason, duration=duration)
+
+
+@options.with_flags_of(options.Target)
+def deny(
+    target: options.Target,
+    name: _Name,
+    reason: _Reason = None,
+    namespace: Home = None,
+    yes: _Yes = False,
+) -> None:
+    """Show what a request asks for, and deny it for good."""
+    _decide(target, namespace, name, "Deny", yes, reason=reason)
+
+
+@options.with_flags_of(options.Target)
+def end(
+    target: options.Target,
+    name: _Name,
+    reason: _Reason = None,
+    namespace: Home = None,
+    yes: _Yes = False,
+) -> None:
+    """End a request early, as its requester or as an approver."""
+    _decide(target, namespace, name, "End", yes, reason=reason)
+
+
+def _decide(
+    target: options.Target,
+    namespace: str | None,
+    name: str,
+    verdict: Literal["Approve", "Deny", "End"],
+    yes: bool,
+    **more: str | None,
+) -> None:
+    from analysis.families.people import requesting
+    from cli.output import console, requests
+    from common.kube.objects import Key
+
+    connection = target.connect()
+    request = requesting.find(connection.client, Key(namespace or connection.namespace, name))
+    requests.describe(request)
+    if not yes:
+        print(f"{verdict} it? [y/N] ", end="", file=sys.stderr, flush=True)
+        if not (answer := sys.stdin.readline()):
+            console.remark("")
+            raise UsageError("there is nobody to ask; add --yes")
+        if answer.strip().lower() not in ("y", "yes"):
+            raise GrantkeeperError("nothing was decided")
+    requesting.decide(connection.client, request, verdict, more)
+    print({"Approve": "Approved.", "Deny": "Denied.", "End": "Ended."}[verdict])

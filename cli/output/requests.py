@@ -1,0 +1,99 @@
+"""Policies and requests, for those who ask and those who decide."""
+
+import json
+from collections.abc import Sequence
+
+from analysis.families.people.access_request import FIELDS, as_text, row_of
+from cli.output import console, table
+from common.families.people.access_policy import refs_of, terms_of
+from common.families.people.grants import listed_places, standing_grants
+from common.families.people.request_models import AccessPolicySpec
+from common.kube.objects import Key, Obj, key_of
+from common.text import count, enumerate_some, legible, printable, quote, shorten
+
+_COLUMNS = ("Request", "Requester", "Phase", "Roles", "For", "Until", "Decisions", "Reason")
+_LONGEST_CELL = 60
+
+
+def show_policies(policies: Sequence[tuple[Key, AccessPolicySpec]], namespace: str) -> None:
+    rows = [
+        [
+            str(key),
+            ", ".join(_offered(spec, key.namespace)),
+            terms_of(spec),
+            enumerate_some([*map(str, refs_of(spec.approvers, key.namespace))], 3) or "-",
+        ]
+        for key, spec in policies
+    ]
+    if rows:
+        table.show(("Policy", "Roles", "Terms", "Approvers"), rows)
+    else:
+        console.remark(f"No AccessPolicy {_where(namespace)} lists you as a requester.")
+
+
+def show_requests(
+    requests: Sequence[Obj], output: str, namespace: str, *, headers: bool, finished_too: bool
+) -> None:
+    rows = sorted(map(row_of, requests), key=lambda row: (row["requestedAt"], row["name"]))
+    if output == "json":
+        print(json.dumps({"items": rows}, indent=2))
+    elif output == "csv":
+        table.write_csv(FIELDS, ([*as_text(row).values()] for row in rows), headers=headers)
+    elif rows:
+        table.show(_COLUMNS, [*map(_cells, map(as_text, rows))], headers=headers)
+        console.warn(
+            f"{row['namespace']}/{row['name']} left behind {enumerate_some(row['leftBehind'])}"
+            for row in rows
+            if row["leftBehind"]
+        )
+    else:
+        what = "There is no request" if finished_too else "No request waits or runs"
+        console.remark(f"{what} {_where(namespace)}.")
+
+
+def describe(request: Obj) -> None:
+    """In full, since this is what an approver consents to."""
+    row = as_text(row_of(request))
+    facts = {
+        "Request": f"{key_of(request)}, under the policy {row['policy']}, {row['phase']}",
+        "Requester": legible(row["requester"]),
+        "Roles": row["roles"],
+        "For": row["duration"] + (f", until {row['endsAt']}" if row["endsAt"] else ""),
+        "Reason": quote(row["reason"], 1024),
+        "Decisions": row["decisions"],
+    }
+    for label, value in facts.items():
+        if value:
+            print(f"{label + ':':<11}{printable(value)}", flush=True)
+
+
+def next_step(request: Obj) -> str:
+    (namespace, name), needed = key_of(request), request["spec"]["terms"]["approvals"]
+    if not needed:
+        return "This is break-glass: it needs no approval, and it is reported."
+    return f"It needs {count(needed, 'approval')}: grantkeeper approve {name} -n {namespace}"
+
+
+def access_under(request: Obj) -> str:
+    row = as_text(row_of(request))
+    return f"You hold {row['roles']} until {row['endsAt']}."
+
+
+def _cells(row: dict[str, str]) -> list[str]:
+    cells = [
+        *(f"{row['namespace']}/{row['name']}", legible(row["requester"]), row["phase"]),
+        *(row["roles"], row["duration"], row["endedAt"] or row["endsAt"], row["decisions"]),
+        legible(shorten(row["reason"], _LONGEST_CELL)),
+    ]
+    return [each or "-" for each in cells]
+
+
+def _offered(spec: AccessPolicySpec, home: str) -> list[str]:
+    placed = [(role.name, place) for role in spec.roles for place in listed_places(role, home)]
+    placed += [(each.role, each.namespace) for each in standing_grants(spec)]
+    placed += [(name, "every namespace") for name in spec.cluster_roles]
+    return [f"{name} in {place}" for name, place in dict.fromkeys(placed)]
+
+
+def _where(namespace: str) -> str:
+    return f"in namespace {quote(namespace)}" if namespace else "in any namespace"

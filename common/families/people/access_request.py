@@ -1,0 +1,112 @@
+"""AccessRequest: one person's roles for a time.
+
+Its finalizer is a latch. Admission puts it on at creation and never again, and a request without it
+grants nothing, so not even an earlier status of its own brings a finished request back.
+"""
+
+from collections.abc import Iterator
+
+from pydantic import ValidationError
+
+from common import names
+from common.definition import Column, Declaration, Definition, Health, Removal, Sealing
+from common.entitlements import Entitlement, Ref, subject_ref
+from common.families.people.grants import entitlements_in
+from common.families.people.request_models import (
+    ACCESS_POLICY,
+    ACCESS_REQUEST,
+    FINISHED,
+    AccessRequestSpec,
+    AccessRequestStatus,
+    Phase,
+    Record,
+)
+from common.kube.objects import Key, Obj, dig, is_terminating
+from common.kube.store import Index
+from common.kube.view import View
+from common.model import readable_spec
+from common.ownership import FINALIZER
+from common.rbac.bindings import Grant, binding, user_subject
+from common.rbac.subjects import Subject
+from common.settings import Family
+from common.times import parse_time
+
+
+def is_open(obj: Obj) -> bool:
+    return FINALIZER in (dig(obj, "metadata", "finalizers") or ())
+
+
+def record_of(request: Obj) -> Record:
+    """As the status has it. Only the controller can tell whether it wrote that."""
+    try:
+        return Record.model_validate(request.get("status") or {})
+    except ValidationError:
+        return Record()
+
+
+def held_under(record: Record) -> list[Grant]:
+    is_active = record.phase == Phase.ACTIVE
+    return [each.grant for each in record.grants if is_active and each.until is None]
+
+
+def binding_for(key: Key, spec: AccessRequestSpec, grant: Grant) -> Obj:
+    name = names.generated_name("request", *key, grant.role, grant.role_kind)
+    return binding(name, grant, [user_subject(spec.requester.username)])
+
+
+def _grants(declared: Declaration[AccessRequestSpec]) -> Iterator[Entitlement]:
+    if not is_open(declared.obj) or is_terminating(declared.obj):
+        return
+    record, spec = record_of(declared.obj), declared.spec
+    via = (declared.ref, Ref(ACCESS_POLICY.name, declared.key.namespace, spec.policy))
+    until = parse_time(record.ends_at) or declared.now
+    for grant in held_under(record):
+        made = binding_for(declared.key, spec, grant)
+        yield from entitlements_in(made, via, until, "Expired" if until <= declared.now else None)
+
+
+_OPEN_BY_REQUESTER = Index(
+    ACCESS_REQUEST,
+    lambda obj: [str(dig(obj, "spec", "requester", "username"))] if is_open(obj) else [],
+)
+
+
+def _lends(view: View, username: str) -> Iterator[Grant]:
+    for request in view.find(_OPEN_BY_REQUESTER, username):
+        spec = readable_spec(AccessRequestSpec, request)
+        yield from (each.grant for each in (spec.grants if spec else ()))
+
+
+def _offboard(declared: Declaration[AccessRequestSpec], subjects: set[Ref]) -> Removal | None:
+    requester = subject_ref(Subject("User", declared.spec.requester.username))
+    if requester not in subjects or not is_open(declared.obj):
+        return None
+    others = [each for each in declared.obj["metadata"]["finalizers"] if each != FINALIZER]
+    return Removal("close", patch={"metadata": {"finalizers": others or None}})
+
+
+DEFINITION = Definition(
+    kind=ACCESS_REQUEST,
+    family=Family.ZUSER,
+    description="One person's request for a policy's roles, and the record of what came of it.",
+    page="requests.md",
+    spec=AccessRequestSpec,
+    status=AccessRequestStatus,
+    grants=_grants,
+    lends=_lends,
+    offboard=_offboard,
+    sealing=Sealing.ONCE,
+    holds_data=True,
+    health=Health.KSTATUS,
+    settled_reasons=tuple(map(str, (Phase.PENDING, *FINISHED))),
+    columns=(
+        Column("Requester", ".spec.requester.username"),
+        Column("Policy", ".spec.policy"),
+        Column("Phase", ".status.phase"),
+        Column("Duration", ".status.duration"),
+        Column("Ends", ".status.endsAt"),
+        Column("Reason", ".spec.reason", wide=True),
+        Column("Message", '.status.conditions[?(@.type=="Ready")].message', wide=True),
+    ),
+)
+DEFINITIONS = (DEFINITION,)

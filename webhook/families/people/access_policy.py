@@ -1,0 +1,113 @@
+"""Admission for AccessPolicy. Its author must be able to grant its roles."""
+
+from collections.abc import Iterator
+
+from common.families.people.access_policy import DEFINITION, check_policy, refs_of
+from common.families.people.grants import grants_in
+from common.families.people.request_models import AccessPolicySpec
+from common.families.people.validity import accounts_meant_by
+from common.findings import Finding, warning
+from common.kube import kinds
+from common.kube.view import View
+from common.rbac.roles import role_of, rules_of
+from common.rbac.steps import way_to_lasting_access
+from common.rbac.subjects import RBAC_KINDS
+from common.text import count, quote
+from common.times import length_of
+from webhook.families.people import grant_lists
+from webhook.families.people.changes import added_bindings
+from webhook.families.people.limits import judge_within
+from webhook.guard.checks import AccessCheck
+from webhook.guard.widening import keeps_spec, stops_revocation
+from webhook.rule import Context, Request, Rule
+from webhook.warnings import warn_about_duplicates
+
+
+def _validate(request: Request[AccessPolicySpec], context: Context) -> Iterator[Finding]:
+    spec, home = request.spec, request.namespace
+    yield from check_policy(spec)
+    yield from grant_lists.warn_about_grants(spec, home, context.view)
+    yield from _warn_about_people(spec)
+    yield from _warn_if_lasting(spec, home, context.view)
+    if not (spec.roles or spec.cluster_roles):
+        yield warning("spec", "it offers nothing", "add roles or clusterRoles", code="no-grants")
+    if not (spec.approvals or spec.notify):
+        problem = "is break-glass, and nobody is told when it is used"
+        yield warning("spec.approvals", problem, "set spec.notify", code="silent-break-glass")
+
+
+def _warn_about_people(spec: AccessPolicySpec) -> Iterator[Finding]:
+    yield from warn_about_duplicates("spec.requesters", spec.requesters)
+    yield from warn_about_duplicates("spec.approvers", spec.approvers)
+    if not spec.requesters:
+        yield warning("spec.requesters", "nobody may ask", "list someone", code="no-effect")
+    has_group = any(each.kind == "Group" for each in spec.approvers)
+    if len(spec.approvers) < spec.approvals and not has_group:
+        problem = f"too few are listed to give {count(spec.approvals, 'approval')}"
+        yield warning("spec.approvers", problem, "list more", code="no-effect")
+    for position, each in enumerate(spec.approvers):
+        if each.kind == kinds.SERVICE_ACCOUNT.name or accounts_meant_by(each):
+            yield warning(
+                f"spec.approvers[{position}]",
+                "whoever can run a Pod in its namespace can approve, a requester too",
+                "list people, or keep that namespace from the requesters",
+                code="account-approves",
+            )
+
+
+def _warn_if_lasting(spec: AccessPolicySpec, home: str, view: View) -> Iterator[Finding]:
+    for grant in dict.fromkeys(each.as_role() for each in grants_in(spec, home, view)):
+        role = role_of(grant, view)
+        if role and (right := way_to_lasting_access(rules_of(role, view))):
+            is_everywhere = grant.role in spec.cluster_roles
+            yield warning(
+                "spec.clusterRoles" if is_everywhere else "spec.roles",
+                f"{quote(grant.role)} may {right}, so a requester can keep access by hand",
+                "offer a narrower role, or review status.leftBehind and the audit log afterwards",
+                code="outlasts-request",
+            )
+            return
+
+
+def _guard(request: Request[AccessPolicySpec], context: Context) -> list[Finding]:
+    return judge_within(request, context, *_widening(request), lambda *_: True)
+
+
+def _widens(request: Request[AccessPolicySpec], _: Context) -> Iterator[str]:
+    return (each.describe() for each in _widening(request)[0])
+
+
+def _widening(request: Request[AccessPolicySpec]) -> tuple[list[AccessCheck], str | None]:
+    if keeps_spec(request):
+        return [], None
+    new, old, home = request.spec, request.old_spec, request.namespace
+    cause = stops_revocation(request) or (next(_regrants(old, new, home), None) if old else None)
+    return list(added_bindings(new, None if cause else old, home)), cause
+
+
+def _regrants(old: AccessPolicySpec, new: AccessPolicySpec, home: str) -> Iterator[str]:
+    """Changes that offer the same roles more easily, or with less of a trace."""
+    if not set(refs_of(new.requesters, home)) <= set(refs_of(old.requesters, home)):
+        yield "a new requester"
+    if not set(refs_of(new.approvers, home)) <= set(refs_of(old.approvers, home)):
+        yield "a new approver"
+    if new.approvals < old.approvals:
+        yield "asking for fewer approvals"
+    if length_of(new.max_duration) > length_of(old.max_duration):
+        yield "a longer spec.maxDuration"
+    if length_of(new.pending_timeout) > length_of(old.pending_timeout):
+        yield "a longer spec.pendingTimeout"
+    if length_of(new.retention) < length_of(old.retention):
+        yield "a shorter spec.retention"
+    if new.notify != old.notify:
+        yield "changing spec.notify"
+
+
+_RULE = Rule(
+    definition=DEFINITION,
+    reads=(*grant_lists.READS, *RBAC_KINDS),
+    validate=_validate,
+    guard=_guard,
+    widens=_widens,
+)
+RULES = (_RULE,)
