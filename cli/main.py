@@ -13,6 +13,7 @@ from cli.commands.decide import approve, deny, end
 from cli.commands.demo import demo
 from cli.commands.diff import diff
 from cli.commands.doctor import doctor
+from cli.commands.import_iam import iam
 from cli.commands.import_rbac import rbac
 from cli.commands.kubeconfig import kubeconfig
 from cli.commands.offboard import offboard
@@ -63,7 +64,7 @@ for _command in (
 _importers = typer.Typer(
     help="Write what exists already as grantkeeper's resources.", no_args_is_help=True
 )
-for _command in (rbac,):
+for _command in (rbac, iam):
     _importers.command()(_command)
 app.add_typer(_importers, name="import")
 

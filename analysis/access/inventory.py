@@ -36,6 +36,8 @@ class Inventory:
     """The API server's address."""
     locations: dict[Ref, tuple[str, int]] = field(default_factory=dict)
     """Of files: the path and the line of each object."""
+    in_place_of: dict[Ref, list[Entitlement]] = field(default_factory=dict)
+    """For some resources: what was read at the source, in place of what they declare."""
 
     def entitlements(self) -> list[Entitlement]:
         """What is held in a cluster, or would be if the files were applied."""
@@ -47,7 +49,8 @@ class Inventory:
 
     def settled(self) -> list[Entitlement]:
         """What is declared, in place of whatever the controllers have made of it so far."""
-        found = [each for _, each in self.declared()]
+        found = [each for obj, each in self.declared() if ref_to(obj) not in self.in_place_of]
+        found += (each for read in self.in_place_of.values() for each in read)
         ours = {each.binding for each in found}
         defined = {key.name for key in self.view.keys(kinds.RBAC_DEFINITION)}
         for binding in self._bindings():

@@ -33,7 +33,7 @@ def _check_account(part: str, deployment: Obj, facts: Facts) -> Iterator[Diagnos
     account = pod_of(deployment).get("serviceAccountName") or "default"
     username = account_username(facts.namespace, account)
     for role in _shipped_roles(deployment):
-        if labels_of(role)["app.kubernetes.io/component"] != part:
+        if labels_of(role).get("app.kubernetes.io/component") != part:
             continue
         namespace = namespace_of(role).replace(install.NAMESPACE, facts.namespace)
         if missing := describe(uncovered(held_by(username, namespace, facts), role["rules"])):

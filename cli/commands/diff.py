@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,6 +17,9 @@ from cli.access_options import (
 )
 from common.errors import GrantkeeperError, UsageError
 from common.settings import Settings
+
+if TYPE_CHECKING:
+    from analysis.access.sources import Sources
 
 
 class _Output(StrEnum):
@@ -38,6 +41,9 @@ def diff(
         str | None, namespace_option("For objects that name none. Default: the context's.")
     ] = None,
     exclude: Exclude = None,
+    aws: Annotated[
+        bool, typer.Option("--aws", help="Compare IRSAs with their roles as AWS has them now.")
+    ] = False,
     output: Annotated[_Output, output_option()] = _Output.TABLE,
     no_headers: NoHeaders = False,
     exit_code: Annotated[
@@ -75,6 +81,7 @@ def diff(
         except GrantkeeperError as error:
             raise UsageError(str(error)) from error
         both = sources.against_cluster(cluster, manifests, namespace or connection.namespace)
+    _look_at_roles(both, in_aws=aws)
     changes = changes_in(both)
     console.name_omissions(omissions := both.omissions)
     if output is _Output.JSON:
@@ -91,3 +98,13 @@ def diff(
         print(rows.summary(changes, omissions))
     console.fail_for_faults(omissions)
     raise typer.Exit(int(exit_code and bool(changes)))
+
+
+def _look_at_roles(both: "Sources", *, in_aws: bool) -> None:
+    from analysis.families.aws import live_roles
+
+    try:
+        for sides in both.clusters.values():
+            (live_roles.read_into if in_aws else live_roles.name_unseen_adoptions)(*sides)
+    except GrantkeeperError as error:
+        raise UsageError(str(error)) from error

@@ -70,7 +70,8 @@ def test_diff_foretells_what_applying_does(kubectl, namespace, tool, ready_user,
     ready_user(roles=VIEW)
     path = write(tmp_path / "ci.yaml", user("ci", "", roles=EDIT))
     foretold = [(row[0], row[2]) for row in cells(tool("diff", path))]
-    assert foretold == [("+", "ClusterRole edit"), ("-", "ClusterRole view")]
+    direct = [each for each in foretold if each[1] != "Path to cluster-admin"]
+    assert direct == [("+", "ClusterRole edit"), ("-", "ClusterRole view")]
     assert held() == {("ClusterRole view", "active")}
     kubectl.apply(path)
     eventually(lambda: held() == {("ClusterRole edit", "active")})

@@ -7,11 +7,13 @@ from itertools import count
 from random import Random
 
 import pytest
+from botocore.retries.standard import ExponentialBackoff
 
 from common.families.people.models import ZUSER
 from common.kube import cache, kinds, reflector
 from common.kube.objects import key_of
 from devtools.sandbox.control_plane import CONTROLLERS
+from tests.support.aws_proxy import AwsProxy, unsteady
 from tests.support.proxy import DROP, LOSE_ANSWER, Proxy
 from tests.support.scenarios import SCENARIOS, zuser
 from tests.support.soak import SOAK
@@ -74,6 +76,16 @@ def proxy(world, tmp_path):
         yield running
 
 
+@pytest.fixture
+def unsteady_aws(sandbox, scenario, expected, monkeypatch):
+    """Comes after `expected`, which is what an AWS without faults leads to."""
+    monkeypatch.setattr(ExponentialBackoff, "delay_amount", lambda *_: 0)
+    with AwsProxy(sandbox.moto_url) as proxy, proxy.injecting(unsteady()):
+        monkeypatch.setenv("AWS_ENDPOINT_URL", proxy.url)
+        yield
+        assert bool(proxy.calls) == scenario.uses_aws
+
+
 def crash_on_the_way(world, goal, writes):
     """Run a controller that has that many writes. False if it reached the goal with them."""
     with world.controller(crash_after=writes) as controller:
@@ -88,7 +100,8 @@ def recover(world, goal):
         world.wait_for(goal)
 
 
-@for_each_scenario("zuser", "irsa")
+@for_each_scenario("zuser", "irsa", "pod-identity")
+@pytest.mark.usefixtures("unsteady_aws")
 def test_a_crash_after_any_write_changes_nothing_in_the_end(world, scenario, expected, soak):
     crashes = Counter()
     for writes in count(1) if soak else (2,):

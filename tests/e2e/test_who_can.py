@@ -102,7 +102,6 @@ def generated(sandbox, api, request):
 def test_who_can_lists_exactly_those_whom_the_api_server_allows(generated):
     client, stem, namespaces, random = generated
     inventory = listing.from_cluster(client, Settings())
-    bound = by_permission.Bound(inventory.entitlements(), inventory.view)
     users = [account_username(namespace, name) for namespace in namespaces for name in "ab"]
     users += [f"{stem}-0", f"{stem}-1", account_username("kube-system", "namespace-controller")]
     askers = [(name, implied_groups(name)) for name in users]
@@ -112,7 +111,7 @@ def test_who_can_lists_exactly_those_whom_the_api_server_allows(generated):
         permission = random_permission(random)
         namespace = random.choice(["", *namespaces])
         found = by_permission.who_can(
-            bound, Question(permission, not permission.url, []), namespace
+            inventory, Question(permission, not permission.url, []), namespace
         )
         listed = {(each.subject.kind == "Group", username_of(each.subject)) for each in found}
         for name, groups in askers:

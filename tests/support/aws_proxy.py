@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from collections import Counter
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -84,6 +85,26 @@ class AwsProxy:
         url = self._moto_url + call.path
         answer = self._pool.request(call.method, url, body=body, headers=call.headers)
         return answer.status, answer.headers, answer.data
+
+
+def unsteady():
+    """Every other try of each write is throttled, and a new role is not seen at first."""
+    tries, unseen = Counter(), set()
+
+    def fault(call, forward):
+        role = call.form.get("RoleName")
+        if call.action == "GetRole" and role in unseen:
+            unseen.discard(role)
+            return error("NoSuchEntity", 404)
+        tries[call.action] += 1
+        if call.is_write and tries[call.action] % 2:
+            if "/pod-identity-associations" in call.path:
+                return 429, {"x-amzn-ErrorType": "ThrottlingException"}, b"{}"
+            return error("Throttling") if call.form else forward(call)
+        unseen.update([role] if call.action == "CreateRole" else [])
+        return forward(call)
+
+    return fault
 
 
 def short_pages(call, forward):

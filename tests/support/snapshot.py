@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from common.kube import kinds
 from common.kube.objects import dig, key_of, uid_of
 
+EKS = {"clusterName": "sweep", "region": "eu-west-1"}
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
 _ASSIGNED = {
     "resourceVersion",
@@ -35,7 +36,7 @@ def of_objects(client, objects):
     return state
 
 
-def of_aws(iam, s3, objects):
+def of_aws(iam, s3, eks, objects):
     """A signing key among `objects` is new in each run, so it is shown as "generated"."""
     state = {}
     details = iam.get_account_authorization_details(Filter=["Role"])
@@ -54,6 +55,11 @@ def of_aws(iam, s3, objects):
     for each in iam.list_open_id_connect_providers()["OpenIDConnectProviderList"]:
         provider = iam.get_open_id_connect_provider(OpenIDConnectProviderArn=each["Arn"])
         state[f"Provider {each['Arn']}"] = [provider["ClientIDList"], _tags(provider.get("Tags"))]
+    for each in eks.list_pod_identity_associations(clusterName=EKS["clusterName"])["associations"]:
+        which = {name: each[name] for name in ("clusterName", "associationId")}
+        found = eks.describe_pod_identity_association(**which)["association"]
+        name = f"Association {each['namespace']}/{each['serviceAccount']}"
+        state[name] = [found["roleArn"], found.get("tags")]
     for bucket in s3.list_buckets()["Buckets"]:
         state[f"Bucket {bucket['Name']}"] = _bucket(s3, bucket["Name"], _generated(objects))
     return state

@@ -77,7 +77,10 @@ class World:
         self.scenario = scenario
         self.kubeconfig = Path(sandbox.controller.env["KUBECONFIG"])
         self.admin = connect(sandbox.kubeconfig).client
-        self._aws = [sandbox.aws("iam"), sandbox.aws("s3")] if scenario.uses_aws else None
+        self._aws = None
+        if scenario.uses_aws:
+            eks = sandbox.aws("eks", region=snapshot.EKS["region"])
+            self._aws = [sandbox.aws("iam"), sandbox.aws("s3"), eks]
         self._reset_aws = f"{sandbox.moto_url}/moto-api/reset"
         self._declared = {}
         self._before = set()

@@ -62,10 +62,10 @@ def losses(actual: Role, wanted: Role) -> Iterator[str]:
             yield f"part of the inline policy {quote(name)}"
     lost = trust.read(actual.trust).beyond(trust.read(wanted.trust))
     yield from (f"the trust in {each}" for each in lost.listed())
-    yield from _lost_settings(actual, wanted)
+    yield from lost_settings(actual, wanted)
 
 
-def _lost_settings(actual: Role, wanted: Role) -> Iterator[str]:
+def lost_settings(actual: Role, wanted: Role) -> Iterator[str]:
     if actual.boundary and not arns.is_among(actual.boundary, [wanted.boundary or ""]):
         yield f"the permissions boundary {actual.boundary}"
     for key, value in actual.tags.items():

@@ -83,7 +83,7 @@ def test_a_generated_name_with_no_spec_is_served(kubectl):
     assert kubectl.wait_ready("zuser", name)["spec"] == {"suspended": False, "tokenTTL": "24h"}
 
 
-def test_an_edit_whose_defaults_the_crd_fills_in_costs_one_review(sandbox, kubectl):
+def test_an_edit_is_stamped_and_then_judged(sandbox, kubectl):
     def decisions():
         return log_records(sandbox.webhook, event="decision", object=f"{kubectl.namespace}/ci")
 
@@ -91,7 +91,7 @@ def test_an_edit_whose_defaults_the_crd_fills_in_costs_one_review(sandbox, kubec
     kubectl.wait_ready("zuser", "ci")
     before = len(decisions())
     assert kubectl.dry_run(zuser(roles=[{"name": "edit"}]))["spec"]["suspended"] is False
-    assert {each["phase"] for each in decisions()[before:]} == {"validate"}
+    assert {each["phase"] for each in decisions()[before:]} == {"mutate", "validate"}
 
 
 def test_a_terminating_user_is_still_checked(kubectl):

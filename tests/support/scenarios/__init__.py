@@ -5,6 +5,7 @@ from tests.support.scenarios import cluster_api, irsa, kube_bind, zuser
 SCENARIOS = [
     zuser.SCENARIO,
     irsa.ROLES,
+    irsa.POD_IDENTITY,
     irsa.ISSUER,
     kube_bind.NAMESPACED,
     kube_bind.CLUSTER_WIDE,

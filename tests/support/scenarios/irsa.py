@@ -7,6 +7,7 @@ from common.families.aws.models import IRSA, IRSA_SETUP
 from common.settings import Family
 from tests.support.irsa import S3_READ, SQS_READ, account, document, eks_setup, hosted_setup, irsa
 from tests.support.scenarios.parts import maybe, namespace, running, some
+from tests.support.snapshot import EKS
 from tests.support.world import Scenario
 
 HOME, STAGING, DEV = "apps", "apps-staging", "apps-dev"
@@ -63,6 +64,33 @@ ROLES = Scenario(
     ],
     made={"IAMRole": 1, "ServiceAccount": 1},
     edits=[partial(_any_irsa, "app"), partial(_any_irsa, "batch")],
+    uses_aws=True,
+    constants=_SHORTER,
+)
+
+_reaching = partial(irsa, "app", HOME, additionalServiceAccounts=[{"name": "migrate"}])
+_DENY = {"never": document("iam:*", effect="Deny")}
+
+POD_IDENTITY = Scenario(
+    name="pod-identity",
+    settings=running(Family.IRSA, aws_rate=1000),
+    kinds=[IRSA, IRSA_SETUP],
+    given=[namespace(HOME)],
+    created=[
+        eks_setup(eks=EKS, createProvider=True, cleanup=True),
+        _reaching(credentials=["WebIdentity", "PodIdentity"], inlinePolicies=_DENY),
+    ],
+    changed=[
+        eks_setup(eks=EKS, createProvider=True, cleanup=True),
+        _reaching(
+            credentials=["PodIdentity"],
+            additionalServiceAccounts=[{"name": "backup"}],
+            revokeSessionsBefore="2001-01-01T00:00:00Z",
+        ),
+    ],
+    made={"IAMRole": 1, "Association": 2, "Provider": 1},
+    edits=[lambda _: eks_setup(eks=EKS), partial(_any_irsa, "app")],
+    last=[eks_setup(eks=EKS)],
     uses_aws=True,
     constants=_SHORTER,
 )

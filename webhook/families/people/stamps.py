@@ -33,7 +33,7 @@ def person_of(requester: Requester, policy: AccessPolicySpec, home: str) -> Obj:
 
 def stamped(request: Request, stamps: Obj, parent: Obj) -> Obj:
     """With our finalizer, in its parent's shard, and with no owner that could delete it."""
-    metadata = (request.obj.get("metadata") or {}) | {"finalizers": [FINALIZER]}
+    metadata: Obj = (request.obj.get("metadata") or {}) | {"finalizers": [FINALIZER]}
     metadata.pop("ownerReferences", None)
     labels = {k: v for k, v in (metadata.pop("labels", 0) or {}).items() if k != WATCH_FILTER_LABEL}
     labels |= {WATCH_FILTER_LABEL: shard} if (shard := shard_of(parent)) is not None else {}

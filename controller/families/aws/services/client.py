@@ -128,10 +128,10 @@ class Service:
             said = _tidy(dig(error.response, "Error", "Message") or "no explanation")
             raise failure(f"{what} failed with {code}: {said}", code) from error
         except exceptions.NoCredentialsError as error:
-            fix = "give it a role or a Secret (aws.roleArn or aws.secretName in the chart)"
-            raise failure(
-                f"the controller has no AWS credentials; {fix}", NO_CREDENTIALS
-            ) from error
+            fix = (
+                "set up a profile, or for the controller aws.roleArn or aws.secretName in the chart"
+            )
+            raise failure(f"there are no AWS credentials; {fix}", NO_CREDENTIALS) from error
         except (exceptions.BotoCoreError, parsers.ResponseParserError) as error:
             raise failure(f"{what} failed: {_tidy(str(error))}", "") from error
 
