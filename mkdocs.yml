@@ -34,18 +34,26 @@ nav:
       - Overview: README.md
       - docs/sandbox.md
   - Audit a cluster:
+      - docs/guides/audit.md
+      - docs/audit.md
       - docs/access.md
   - Review a pull request:
+      - docs/guides/review-a-pull-request.md
       - docs/check.md
       - docs/warnings.md
   - Give people access:
+      - docs/guides/give-people-access.md
       - docs/guides/move-in.md
+      - docs/guides/no-standing-admin.md
       - docs/zuser.md
       - docs/requests.md
       - docs/accessguardrail.md
   - Give a workload an AWS role:
+      - docs/guides/workload-role.md
+      - docs/guides/move-in-aws.md
       - docs/eks.md
       - docs/irsa.md
+      - docs/irsa-reach.md
       - docs/irsasetup.md
       - docs/iamguardrail.md
       - docs/pod-injection.md

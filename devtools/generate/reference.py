@@ -88,7 +88,8 @@ def _leaves(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
 def _flag(param: Any) -> tuple[str, str, str]:
     meaning = _prose(param.help or "")
     annotation = param.type_descriptor.annotation
-    if choices := list(annotation) if isinstance(annotation, EnumType) else get_args(annotation):
+    choices = list(annotation) if isinstance(annotation, EnumType) else get_args(annotation)
+    if choices and all(isinstance(each, str) for each in choices):
         meaning += f" One of {', '.join(f'`{each}`' for each in choices)}."
     if param.param_type_name == "argument":
         spelling = f"`{param.metavar or param.name.upper()}`"
