@@ -1,20 +1,9 @@
 """An IRSA, from one manifest to a Pod that holds an AWS role."""
 
-import sys
-from functools import partial
-
+from devtools.demo import aws
 from devtools.demo.stage import Stage
-from devtools.sandbox.kubectl import run
 
 _ROLE = "reports-exporter"
-_SETUP = """
-    apiVersion: irsa-manager.kkb0318.github.io/v1alpha1
-    kind: IRSASetup
-    metadata: {name: cluster, namespace: kube-system}
-    spec:
-      discovery:
-        s3: {region: eu-west-1, bucketName: demo-issuer}
-"""
 _MISTAKEN = """
     apiVersion: irsa-manager.kkb0318.github.io/v1alpha1
     kind: IRSA
@@ -42,23 +31,12 @@ _POD = """
       containers: [{name: export, image: amazon/aws-cli}]
 """
 _VARIABLES = """-o 'jsonpath={range .spec.containers[0].env[*]}{.name}={.value}{"\\n"}{end}'"""
-_POLICIES = f"aws iam list-attached-role-policies --role-name {_ROLE} --output text"
-_LIST_POLICIES = f"""
-import boto3
-for each in boto3.client("iam").list_attached_role_policies(RoleName="{_ROLE}")["AttachedPolicies"]:
-    print("ATTACHEDPOLICIES", each["PolicyArn"], each["PolicyName"])
-"""
 
 
 def play(stage: Stage) -> None:
-    stage.scene(
-        "From one manifest to a Pod with an AWS role",
-        """An IRSASetup publishes the cluster's token keys in S3 and makes IAM trust them.
-        AWS is moto here, on this machine, and the `aws` lines are made through boto3.""",
-    )
+    stage.scene("From one manifest to a Pod with an AWS role")
+    aws.set_up(stage)
     stage.kubectl("create namespace reports")
-    stage.apply(_SETUP, shows="created")
-    stage.kubectl("get irsasetup -n kube-system", shows="SelfHostedSetupReady", eventually=True)
     stage.say("An IRSA that AWS would reject later, or that trusts too much, is refused now.")
     stage.apply(_MISTAKEN, fails=True, shows=["is a wildcard", "not a valid IAM role name"])
     stage.apply(_CORRECT, shows="created")
@@ -71,10 +49,7 @@ def play(stage: Stage) -> None:
 
 def _revocation(stage: Stage) -> None:
     stage.scene("IAM follows the manifest", "A policy that leaves the spec leaves the role.")
-    # In the sandbox's environment, where boto3 finds moto and none of the user's profiles.
-    python, sandbox = [sys.executable, "-P", "-c"], stage.sandbox
-    policies = partial(run, python, [_LIST_POLICIES], sandbox.env, "", sandbox.directory)
-    stage.step(_POLICIES, policies, shows="AmazonSQSFullAccess")
+    aws.list_policies(stage, _ROLE, shows="AmazonSQSFullAccess")
     patch = """'{"spec": {"iamPolicies": ["AmazonS3ReadOnlyAccess"]}}'"""
     stage.kubectl(f"patch irsa exporter -n reports --type=merge -p {patch}")
-    stage.step(_POLICIES, policies, shows="S3ReadOnly", lacks="SQS", eventually=True)
+    aws.list_policies(stage, _ROLE, shows="S3ReadOnly", lacks="SQS", eventually=True)

@@ -2,13 +2,27 @@
 
 from collections.abc import Callable
 
-from devtools.demo import authority, aws_identity, irsa, kube_bind, people, resource_sets, zusers
+from devtools.demo import (
+    adoption,
+    audit,
+    authority,
+    aws_identity,
+    incident,
+    irsa,
+    kube_bind,
+    people,
+    resource_sets,
+    zusers,
+)
 from devtools.demo.stage import Stage
 
 SCENES: dict[str, Callable[[Stage], None]] = {
+    "audit": audit.play,
     "zusers": zusers.play,
     "people": people.play,
+    "incident": incident.play,
     "irsa": irsa.play,
+    "adoption": adoption.play,
     "resource-sets": resource_sets.play,
     "kube-bind": kube_bind.play,
     "aws-identity": aws_identity.play,

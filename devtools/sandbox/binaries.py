@@ -43,6 +43,11 @@ def prometheus() -> Path:
     return _cached("prometheus-2", ["prometheus 2.*"]) / "prometheus"
 
 
+def biome() -> Path:
+    """The linter of the report's script and styles."""
+    return _cached("biome-2", ["biome 2.*"]) / "biome"
+
+
 def wrk() -> Path:
     """The load generator of the benchmarks."""
     return _cached("wrk-4", ["wrk 4.*"]) / "wrk"

@@ -5,7 +5,18 @@ import os
 import time
 from pathlib import Path
 
-from tests.benchmarks import apply, client, convergence, files, plot, reviews, tenants
+from tests.benchmarks import (
+    apply,
+    audit,
+    aws,
+    client,
+    convergence,
+    files,
+    plot,
+    requests,
+    reviews,
+    tenants,
+)
 from tests.benchmarks.population import Sizes
 from tests.benchmarks.rig import note
 
@@ -18,6 +29,11 @@ def main():
         "client": lambda: client.cpu(options.runs),
         "crowd": lambda: reviews.crowd(options.runs),
         "check": lambda: files.check(options.runs),
+        "import": lambda: files.import_rbac(options.runs),
+        "audit": lambda: audit.cluster(options.runs),
+        "log": audit.log,
+        "irsas": lambda: aws.irsas(sizes),
+        "requests": lambda: requests.under_load(sizes),
         "neighbours": lambda: tenants.neighbours(options.runs),
         "doctor": lambda: tenants.doctor(options.runs, sizes),
         "converge": lambda: convergence.side_by_side(results, options.runs, sizes),
@@ -35,7 +51,7 @@ def main():
         type=int,
         choices=range(10, 101, 10),
         default=100,
-        help="of each number of ZUsers, for a quick trial that no target applies to",
+        help="of each number of resources, for a quick trial that no target applies to",
     )
     parser.add_argument("--plot", type=Path, help="where to draw time and memory against size")
     options = parser.parse_args()

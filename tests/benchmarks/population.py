@@ -46,11 +46,11 @@ def _is_ready(obj):
     return (condition_of(obj, "Ready") or {}).get("status") == "True"
 
 
-def wait_ready(client, namespace, size):
+def wait_ready(client, namespace, size, kind=ZUSER):
     """By a watch, since listing thousands again and again would slow what it waits for."""
     ready, started = set(), time.perf_counter()
     while time.perf_counter() - started < _LONGEST_RUN:
-        for _, obj in client.watch(ZUSER, namespace, timeout=90, timeoutSeconds="60"):
+        for _, obj in client.watch(kind, namespace, timeout=90, timeoutSeconds="60"):
             if _is_ready(obj):
                 ready.add(key_of(obj))
             if len(ready) == size:

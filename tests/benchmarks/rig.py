@@ -3,6 +3,7 @@
 import os
 import re
 import statistics
+import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -16,10 +17,19 @@ from common import catalog
 from common.kube.connect import connect
 from devtools.sandbox import installation
 from devtools.sandbox.process import Process
+from devtools.sandbox.replica import GRANTKEEPER
 from devtools.sandbox.sandbox import Options, Sandbox
 
 CHECKOUT = Path(__file__).parents[2]
 MB = 2**20
+# A child's peak starts at its parent's size, so the parent must be small.
+_MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+with open(sys.argv[1], "w") as output:
+    subprocess.run(sys.argv[2:], stdout=output, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 @dataclass(frozen=True)
@@ -47,13 +57,31 @@ def median_ratio(tops, bottoms):
     return statistics.median(top / bottom for top, bottom in zip(tops, bottoms, strict=True))
 
 
+def command(runs, *args, into=os.devnull):
+    """The seconds of each run of a grantkeeper command, and the highest peak in megabytes."""
+    seconds, peaks = [], []
+    for _ in range(runs):
+        measure = [sys.executable, "-c", _MEASURE, into, *GRANTKEEPER, *args]
+        done = subprocess.run(measure, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        took, peak = map(float, done.stdout.split())
+        seconds.append(took)
+        peaks.append(peak)
+    return seconds, max(peaks)
+
+
 @contextmanager
-def cluster():
+def folder():
+    with tempfile.TemporaryDirectory(prefix="grantkeeper-bench-") as name:
+        yield Path(name)
+
+
+@contextmanager
+def cluster(*, start_moto=False):
     """A sandbox whose webhook is serving and whose controller has not started."""
-    with tempfile.TemporaryDirectory(prefix="grantkeeper-bench-") as folder:
-        options = Options(start_moto=False, start_controller=False)
-        with Sandbox(Path(folder), options) as sandbox:
-            yield sandbox, connect(sandbox.kubeconfig).client
+    options = Options(start_moto=start_moto, start_controller=False)
+    with folder() as path, Sandbox(path, options) as sandbox:
+        yield sandbox, connect(sandbox.kubeconfig).client
 
 
 def remove_hooks(sandbox):

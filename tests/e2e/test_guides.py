@@ -1,5 +1,7 @@
 """Every guide in docs/guides, followed from top to bottom."""
 
+import sys
+
 import pytest
 
 from tests.support.guides import Reader
@@ -17,6 +19,6 @@ def sandbox(new_module_sandbox):
 def test_the_guide_can_be_followed(sandbox, guide, tmp_path):
     for name in ("examples", "manifests"):
         (tmp_path / name).symlink_to(CHECKOUT / name)
-    reader = Reader(tmp_path, sandbox.env)
+    reader = Reader(tmp_path, sandbox.env | {"PYTHON": sys.executable})
     reader.follow(guide.read_text())
     assert reader.commands

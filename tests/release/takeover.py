@@ -36,6 +36,12 @@ class Takeover:
         assert after["Lease grantkeeper-system/grantkeeper-controller"]["spec"]["holderIdentity"]
         assert self._as_ci().can_i("list", "pods")
 
+    def assert_access_is_as_it_was(self):
+        self._wait_for_a_pass_over_everything()
+        assert _access(stored.read(self._kubectl)) == _access(self.objects)
+        assert broken(self._in_aws, stored_aws.read(*self._aws)) == []
+        assert self._as_ci().can_i("list", "pods")
+
     def assert_it_can_all_be_revoked(self):
         """Leaving everything alone is not enough: the controller must know it for its own."""
         ci = self._as_ci()

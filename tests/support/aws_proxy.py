@@ -3,9 +3,10 @@
 import json
 import re
 import threading
+import time
 from collections import Counter
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode
 
@@ -25,6 +26,7 @@ class Call:
     body: bytes
     form: dict
     """The parameters of a call to IAM or STS. Empty for S3."""
+    arrived: float = field(default_factory=time.perf_counter)
 
     @property
     def action(self):
@@ -125,8 +127,8 @@ def short_pages(call, forward):
 
 def reshaping(call, forward):
     """Documents are stored in another order and layout, with a scalar for a list of one."""
-    for field in call.form.keys() & {"PolicyDocument", "AssumeRolePolicyDocument"}:
-        call.form[field] = json.dumps(_reshaped(json.loads(call.form[field])), indent=2)
+    for name in call.form.keys() & {"PolicyDocument", "AssumeRolePolicyDocument"}:
+        call.form[name] = json.dumps(_reshaped(json.loads(call.form[name])), indent=2)
     return forward(call)
 
 

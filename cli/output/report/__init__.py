@@ -17,19 +17,29 @@ from common.times import format_time
 _SCRIPTS = ("dom.js", "table.js", "findings.js", "access.js", "history.js", "router.js")
 
 
+def style() -> str:
+    return _source("style.css")
+
+
+def script() -> str:
+    """Its files share one scope, since a page with no server cannot import modules."""
+    return "".join(map(_source, _SCRIPTS))
+
+
 def as_html(report: Report) -> str:
-    folder = files(__name__)
-    style = folder.joinpath("style.css").read_text("utf-8")
-    script = "".join(folder.joinpath(each).read_text("utf-8") for each in _SCRIPTS)
     data = _as_text(audit_json.as_json(report) | _holdings(report))
-    return Template(folder.joinpath("page.html").read_text("utf-8")).substitute(
-        style=style,
-        script=script,
-        style_hash=_hash(style),
-        script_hash=_hash(script),
+    return Template(_source("page.html")).substitute(
+        style=style(),
+        script=script(),
+        style_hash=_hash(style()),
+        script_hash=_hash(script()),
         # With no "<" in it, nothing in the data can end its element.
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
     )
+
+
+def _source(name: str) -> str:
+    return files(__name__).joinpath(name).read_text("utf-8")
 
 
 def _holdings(report: Report) -> Obj:

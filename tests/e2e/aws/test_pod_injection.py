@@ -77,3 +77,20 @@ def test_a_pod_that_needs_no_role_costs_no_request(sandbox, kubectl, namespace):
         return not recording.requests(WEBHOOK, namespace=namespace)
 
     eventually(answered_from_the_cache)
+
+
+def test_the_arguments_of_amazons_deployment_work(sandbox, kubectl):
+    arguments = (
+        *("--in-cluster=false", "--service-name=pod-identity-webhook", "--logtostderr"),
+        *("--annotation-prefix=eks.amazonaws.com", "--token-audience=example"),
+        "--sts-regional-endpoint=true",
+    )
+    with sandbox.reconfigured(sandbox.webhook, *arguments):
+        assert "--service-name has no effect here" in sandbox.webhook.log()
+        sandbox.wait_until_webhook_is_called()
+        kubectl.create(account(role_arn=ARN))
+        spec = kubectl.dry_run(pod())["spec"]
+    sandbox.wait_until_webhook_is_called()
+    assert env_of(spec["containers"][0])["AWS_STS_REGIONAL_ENDPOINTS"] == "regional"
+    [source] = spec["volumes"][0]["projected"]["sources"]
+    assert source["serviceAccountToken"]["audience"] == "example"

@@ -159,3 +159,61 @@ def test_an_irsa_that_the_watch_has_yet_to_bring_counts_only_if_it_was_stored(wa
     irsa_claims.note(Key("b", "late"), [Key("a", "late")], now())
     admitted = admit(pod(account="late"), old, cluster_view=cluster_view)
     assert env_of(first(admitted)).get("AWS_ROLE_ARN") == (ARN if was_stored else None)
+
+
+def mounting(path, *, read_only=False, **volume):
+    mount = {"name": "own", "mountPath": path, "readOnly": read_only}
+    containers = [{"name": "web", "volumeMounts": [mount]}]
+    return pod(containers=containers, volumes=[{"name": "own", **(volume or {"emptyDir": {}})}])
+
+
+@pytest.mark.parametrize(
+    "obj",
+    [
+        mounting(MOUNT),
+        mounting(f"{MOUNT}/"),
+        mounting(f"{MOUNT}/token"),
+        mounting("/var/run/secrets", read_only=True),
+    ],
+    ids=["same", "slash", "below", "read-only above"],
+)
+def test_no_mount_is_added_that_would_stop_the_container(obj):
+    admitted = admit(deepcopy(obj)) or obj
+    assert first(admitted)["volumeMounts"] == first(obj)["volumeMounts"]
+
+
+@pytest.mark.parametrize("path", ["/var/run/secrets", f"{MOUNT}-of-another"])
+def test_a_mount_that_is_not_in_the_way_changes_nothing(path):
+    assert [each["mountPath"] for each in first(admit(mounting(path)))["volumeMounts"]] == [
+        path,
+        MOUNT,
+    ]
+
+
+def test_a_charts_own_token_at_our_path_gets_the_variables_and_no_second_mount():
+    token = {"serviceAccountToken": {"audience": "sts.amazonaws.com", "path": "token"}}
+    admitted = first(admit(mounting(MOUNT, projected={"sources": [token]})))
+    assert list(env_of(admitted)) == IDENTITY
+    assert [each["name"] for each in admitted["volumeMounts"]] == ["own"]
+
+
+def test_a_container_with_pod_identity_keeps_it():
+    variable = {"name": "AWS_CONTAINER_CREDENTIALS_FULL_URI", "value": "set by EKS"}
+    served = {"name": "served", "env": [variable]}
+    admitted = admit(pod(containers=[deepcopy(served), {"name": "other"}]))
+    assert first(admitted) == served
+    assert list(env_of(admitted["spec"]["containers"][1])) == IDENTITY
+
+
+def test_the_prefix_the_audience_the_life_and_the_path_can_be_chosen():
+    other = account("app", "a")
+    other["metadata"]["annotations"] = {"example.com/role-arn": ARN}
+    settings = {
+        "annotation_prefix": "example.com",
+        "token_audience": "example",
+        "token_expiration": 3600,
+        "token_mount_path": "/token",
+    }
+    admitted = admit(pod(), other, **settings)
+    assert env_of(first(admitted)) == dict(zip(IDENTITY, [ARN, "/token/token"], strict=True))
+    assert token_of(admitted) == {"audience": "example", "expirationSeconds": 3600, "path": "token"}
