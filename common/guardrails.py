@@ -60,7 +60,7 @@ def read(model: type[G], objects: Iterable[Obj]) -> dict[str, G]:
 
 def selecting(view: View, kind: Kind, model: type[G], namespace: str) -> dict[str, G]:
     """By name."""
-    if not view.keys(kind):
+    if not view.has_any(kind):
         return {}
     labels = labels_of(view.get(kinds.NAMESPACE, "", namespace) or {})
     found = _by_selector(view, kind, model).matching(labels | {selectors.NAME_LABEL: namespace})

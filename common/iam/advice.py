@@ -5,6 +5,7 @@ Our lists of AWS's names age, so nothing is refused for being absent from one.
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from itertools import islice
 
 from common.findings import Finding, warning
@@ -102,8 +103,10 @@ def _about_action(field: str, action: str) -> Iterator[Finding]:
         fix = did_you_mean(f"{service}:{stem}*", sorted(stems), _NEWER)
     else:
         problem = f"{quote(action)} is not a known action"
-        whole = (f"{service}:{each}" for each in known.actions(service).values())
-        fix = did_you_mean(action, whole, _NEWER)
+        # By the name alone: with a long service before it, every action would look alike.
+        spellings = known.actions(service)
+        close = get_close_matches(name.lower(), spellings, cutoff=0.75)
+        fix = did_you_mean(action, [f"{service}:{spellings[each]}" for each in close], _NEWER)
     yield warning(field, problem, fix, code="unknown-action")
 
 

@@ -40,6 +40,9 @@ class Store:
     def __contains__(self, key: Key) -> bool:
         return key in self._items
 
+    def is_empty(self) -> bool:
+        return not self._items
+
     def get(self, key: Key) -> Obj | None:
         data = self._items.get(key)
         return None if data is None else orjson.loads(data)

@@ -38,7 +38,10 @@ class View(ABC):
 
     def lacks_any(self, kind: Kind) -> bool:
         """Whether it is known that there is no object of the kind at all."""
-        return not self.keys(kind)
+        return not self.has_any(kind)
+
+    def has_any(self, kind: Kind) -> bool:
+        return not self.store(kind).is_empty()
 
     def get(self, kind: Kind, namespace: str, name: str) -> Obj | None:
         return self.store(kind).get(Key(namespace, name))

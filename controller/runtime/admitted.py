@@ -73,7 +73,7 @@ def guardrail_watches(guardrail_kind: Kind, kind: Kind) -> Sequence[Watch]:
         return [key for key in view.keys(kind) if key.namespace in namespaces]
 
     def inside(view: View, namespace: Obj) -> list[Key]:
-        return view.keys(kind, name_of(namespace)) if view.keys(guardrail_kind) else []
+        return view.keys(kind, name_of(namespace)) if view.has_any(guardrail_kind) else []
 
     return [
         Watch(guardrail_kind, selected, when=spec_changed),

@@ -224,14 +224,14 @@ def test_without_a_requester_only_an_enforced_guardrail_applies():
 def test_every_enforced_guardrail_must_allow_it():
     lax = guardrail("a", "team", enforce=True, allowedPolicies=["*"])
     (finding,) = admit(irsa(iamPolicies=["X"]), lax, guardrail("b", "team", enforce=True))[1]
-    assert 'IAMGuardrail "b"' in finding.problem
+    assert 'IAMGuardrail "b"' in finding.cause
 
 
 def test_a_crd_that_would_prune_the_boundary_refuses():
     view = Snapshot([guardrail("g", "team", enforce=True)])
     view.schema = lambda kind: {"properties": {"spec": {"properties": {"iamRole": {}}}}}
     (finding,) = admit(irsa(), view=view)[1]
-    assert "CRD would drop" in finding.problem
+    assert "CRD would drop" in finding.cause
     assert "drops boundaries" in str(admit(guardrail("g", "team"), view=view)[1])
 
 
@@ -314,10 +314,10 @@ def test_a_user_with_an_unreadable_spec_can_be_suspended_but_not_prolonged():
 
 
 def refusals_for_nobody(old, new):
-    """For a requester about whom nothing can be looked up."""
+    """For a requester who has no request running, and about whom nothing else can be looked up."""
     kind, cluster_view = (
         catalog.find_kind(new["apiVersion"], new["kind"]),
-        SimpleNamespace(time_left=lambda: 1),
+        SimpleNamespace(time_left=lambda: 1, find=lambda *_: [], serves=lambda _: False),
     )
     context = Context(
         view=Snapshot(), settings=WebhookSettings(), now=times.now(), cluster=cluster_view

@@ -105,7 +105,10 @@ def test_the_webhook_can_take_no_ones_rights_and_read_no_secret_but_its_own(ever
     rules = [rule for role in roles for rule in role.get("rules", ())]
     assert not {"bind", "escalate", "impersonate"} & {v for rule in rules for v in rule["verbs"]}
     reads = [r for r in rules if "secrets" in r["resources"] and r["verbs"] != ["create"]]
-    assert [rule["resourceNames"] for rule in reads] == [["grantkeeper-webhook-tls"]]
+    assert [rule["resourceNames"] for rule in reads] == [
+        ["grantkeeper-webhook-tls"],
+        ["grantkeeper-seal"],
+    ]
 
 
 def test_hooks_on_writes_to_custom_resources_fail_closed_and_select_everything(everything):

@@ -55,12 +55,13 @@ def warn_about_stored(
 ) -> Iterator[Finding]:
     if not spec.enforce:
         return
-    selected = set(selectors.select_namespaces(spec.namespace_selector, view))
+    selected = selectors.select_namespaces(spec.namespace_selector, view)
     breaking = [
         f"{kind.name} {quote(key)}"
         for kind in kinds
-        for key in view.keys(kind)
-        if key.namespace in selected and (obj := view.get(kind, *key)) and breaks(obj)
+        for namespace in selected
+        for key in view.keys(kind, namespace)
+        if (obj := view.get(kind, *key)) and breaks(obj)
     ]
     if breaking:
         effect = (

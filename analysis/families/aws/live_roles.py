@@ -83,7 +83,7 @@ def _read(
     if not (is_ours or grant.adopts):
         yield f"the role {quote(found.name)} is someone else's, so applying ends in Conflict"
         return
-    if not after.view.keys(IRSA_SETUP) and len(issuers := issuers_of(found)) == 1:
+    if not after.view.has_any(IRSA_SETUP) and len(issuers := issuers_of(found)) == 1:
         reach = replace(reach, home=reach.home._replace(issuer=issuers.pop()))
     role, wanted = roles.with_policies(found), wanted_role(grant, reach, grant.accounts, {})
     declared = dig(stored, "status", "declaredPolicies")

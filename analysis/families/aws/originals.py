@@ -43,7 +43,7 @@ def cluster_of(client: Client | None, issuer: str | None) -> Cluster:
 
     view = Snapshot(listed(IRSA_SETUP))
     reach = likely_reach(view)
-    if client and not (issuer or view.keys(IRSA_SETUP)):
+    if client and not (issuer or view.has_any(IRSA_SETUP)):
         issuer = client.request("GET", "/.well-known/openid-configuration")["issuer"]
     home = reach.home._replace(
         issuer=arns.bare_issuer(issuer) if issuer else reach.home.issuer if client else "",

@@ -8,6 +8,11 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
+from analysis.access import snapshot
+from analysis.access.inventory import Inventory
+from common import times
+from common.kube.view import Snapshot
+from common.settings import Settings
 from tests.support import browser as browsers
 from tests.support.files import run, write
 from tests.support.manifests import CHECKOUT
@@ -145,13 +150,16 @@ def test_changes_and_unused_access_have_pages_when_there_are_any(report, tmp_pat
         "requestReceivedTimestamp": "2030-01-02T03:04:05Z",
     }
     (tmp_path / "audit.log").write_text(json.dumps(event))
+    then = Inventory(Snapshot(), times.now(), Settings())
+    (tmp_path / "then.json").write_text(snapshot.render(then))
     page = report(
         *("-f", write(tmp_path / "now.yaml", kim, lee)),
-        *("--since", write(tmp_path / "then.yaml", kim), "--audit-log", tmp_path / "audit.log"),
+        *("--since", tmp_path / "then.json", "--audit-log", tmp_path / "audit.log"),
     )
     go_to(page, "changes")
     assert [(each["Change"], each["Subject"]) for each in exported(page)] == [
-        ("gained", "User lee")
+        ("gained", "User kim"),
+        ("gained", "User lee"),
     ]
     go_to(page, "unused")
     assert {each["Subject"]: each["Use"] for each in exported(page)} == {

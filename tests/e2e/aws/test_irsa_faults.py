@@ -174,7 +174,8 @@ def test_limits_stay_and_newcomers_wait_while_an_old_policy_does(kubectl, proxy,
         assert iam.role(role)["PermissionsBoundary"]["PermissionsBoundaryArn"] == BOUNDARY
         assert iam.subjects(role) == set()
     kubectl.wait_ready("irsa", "app")
-    assert (iam.attached(role), iam.subjects(role)) == ({S3_READ}, {f"{kubectl.namespace}:app"})
+    assert iam.attached(role) == {S3_READ, f"{role}-Deny"}, "someone else's Deny stays"
+    assert iam.subjects(role) == {f"{kubectl.namespace}:app"}
 
 
 def test_zusers_are_served_while_aws_does_not_answer(sandbox, kubectl, proxy, iam, role):

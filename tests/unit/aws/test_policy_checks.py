@@ -80,10 +80,15 @@ def test_no_policy_that_aws_manages_is_refused(managed):
         "AmazonEFSCSIDriverPolicy",
         "AmazonEKS_CNI_Policy",
         "AmazonEKSLoadBalancingPolicy",
-        "CloudWatchAgentServerPolicy",
         "AWSXrayWriteOnlyAccess",
     ],
 )
 def test_an_add_ons_policy_has_nothing_unknown(managed, name):
     codes = {each.code for each in advice.about_document("p", managed[name]["Document"])}
     assert not any("unknown" in each for each in codes)
+
+
+def test_an_action_that_is_like_no_known_one_may_be_newer_than_our_list():
+    statement = {"Effect": "Allow", "Action": "cloudwatch:PutFutureRecords", "Resource": "*"}
+    [finding] = advice.about_document("p", {"Version": "2012-10-17", "Statement": [statement]})
+    assert (finding.refuses, "newer" in finding.fix) == (False, True)

@@ -43,7 +43,7 @@ def _about_references(grant: RoleGrant, view: View) -> Iterator[Finding]:
     if view.lacks_any(IRSA_SETUP):
         fix = "create one; the IRSA waits for it"
         yield warning("spec", "the cluster has no IRSASetup", fix, code="no-setup")
-    elif view.keys(IRSA_SETUP):
+    elif view.has_any(IRSA_SETUP):
         for field, problem, fix in likely_reach(view).lacks_for(grant):
             yield warning(field, problem, f"{fix}; the IRSA waits for that", code="missing")
     field, listed = "spec.serviceAccount.namespaces", grant.spec.service_account.namespaces

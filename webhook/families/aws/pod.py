@@ -84,7 +84,7 @@ def _account_annotations(key: Key, context: Context) -> Mapping[str, str]:
         if cluster and _may_be_stale(account, context):
             account = cluster.fetch(kinds.SERVICE_ACCOUNT, *key) or {}
             is_roleless = not (claimants or _has_role(account, context))
-            if is_roleless and view.keys(IRSA_SETUP):
+            if is_roleless and view.has_any(IRSA_SETUP):
                 claimants = _claiming(key, cluster.fetch_all(IRSA, key.namespace))
     annotations = annotations_of(account)
     if claimants and not annotations.get(ROLE_ARN_ANNOTATION):

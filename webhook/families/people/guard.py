@@ -37,7 +37,7 @@ def guard(request: Request[ZUserSpec] | Request[ZGroupSpec], context: Context) -
         return []
     authorizer = Authorizer.of(request, context)
     is_judged = authorizer is not None and not authorizer.is_superuser
-    if not (is_judged or context.view.keys(ACCESS_GUARDRAIL)):
+    if not (is_judged or context.view.has_any(ACCESS_GUARDRAIL)):
         return []
     if authorizer:
         # Leave the event loop before the work, which would be repeated.
