@@ -69,7 +69,7 @@ function subjectsPage() {
 function subjectPage({ name }) {
   return [
     el("h1", null, name),
-    el("p", { class: "lead" }, "What is bound to it by name. Its groups have pages of their own."),
+    el("p", { class: "lead" }, "What is bound to it by name. What it holds as a member of a group is on that group's page."),
     grants(subjects().get(name) ?? [], "Subject"),
     findingsAbout((each) => each.subjects.some((subject) => nameOf(subject) === name)),
   ];

@@ -46,7 +46,7 @@ function overviewPage() {
   const tile = (severity) => {
     const number = data.findings.filter((each) => each.severity === severity).length;
     const href = address("findings", { Severity: severity });
-    const parts = [el("strong", null, number), el("span", null, severity)];
+    const parts = [el("strong", null, number.toLocaleString("en")), el("span", null, severity)];
     return el("a", { class: `tile ${number ? severity : "none"}`, href }, parts);
   };
   const worst = data.findings.slice(0, WORST_SHOWN);
