@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from io import BufferedReader
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -47,7 +48,7 @@ class Log:
         for line in (line for path in self.paths for line in self._lines(path)):
             try:
                 event = _event_in(line)
-                requests, moment = _requests_in(event), event["requestReceivedTimestamp"][:19]
+                requests, moment = _requests_in(event), _in_utc(event["requestReceivedTimestamp"])
                 self.first, self.last = min(self.first or moment, moment), max(self.last, moment)
                 if "objectRef" in event:
                     self.verbs.add(event["verb"])
@@ -67,6 +68,12 @@ class Log:
             self.skipped += 1
         except OSError as error:
             raise UsageError(f"cannot read {printable(str(path))}: {error.strerror}") from error
+
+
+def _in_utc(timestamp: str) -> str:
+    """A log shipper may have written it in its own zone."""
+    moment = datetime.fromisoformat(timestamp)
+    return (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat()[:19]
 
 
 def files_in(paths: Sequence[Path]) -> list[Path]:

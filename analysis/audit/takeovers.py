@@ -1,7 +1,7 @@
 """Who is or can become an administrator: of the cluster, of a node, or of an AWS account."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from analysis.audit.finding import Finding, Severity, cause_of
 from analysis.audit.routes import Route, Scope, subjects_of, telling_first, who, widest_entrance
@@ -48,6 +48,7 @@ def _administrators(cause: Ref, routes: list[Route]) -> Finding:
     first, subjects = routes[0], subjects_of(routes)
     indirect = [each for each in routes if not hops.is_plain(each.hops)]
     fix = f"Remove {cause}, or give it a role with only the rights that are used."
+    also: tuple[str, ...] = ()
     if cause.kind == IAM_ROLE:
         fix = f"Take {first.hops[-1].action} from {cause}."
     if system.is_ours(cause) or (system.is_system(cause) and cause in subjects):
@@ -55,12 +56,14 @@ def _administrators(cause: Ref, routes: list[Route]) -> Finding:
         fix = "It needs this. Let only administrators into its namespace."
     elif not indirect:
         rule, severity = "cluster-admin", Severity.MEDIUM
-        title = f"{who(subjects)} {'is' if len(subjects) == 1 else 'are'} cluster-admin"
+        title = _are_administrators(subjects)
         if not first.subject.namespace and not all(each.until for each in first.sources):
             fix = f"Give {cause} an end, or replace it with access on request."
     else:
         first = indirect[0]
         rule, title = "path-to-admin", f"{who(subjects_of(indirect))} can become cluster-admin"
+        plain = subjects_of([each for each in routes if hops.is_plain(each.hops)])
+        also = (_are_administrators(plain),) if plain else ()
         # An operator that holds such a right by itself is as good as bound to cluster-admin.
         is_borrowed = [
             each for each in indirect if len(each.sources) > 1 or not each.subject.namespace
@@ -80,7 +83,12 @@ def _administrators(cause: Ref, routes: list[Route]) -> Finding:
         fix=fix,
         subjects=tuple(dict.fromkeys((first.subject, *subjects))),
         path=first.hops,
+        also=also,
     )
+
+
+def _are_administrators(subjects: Sequence[Ref]) -> str:
+    return f"{who(subjects)} {'is' if len(subjects) == 1 else 'are'} cluster-admin"
 
 
 def of_nodes(scope: Scope) -> Iterator[Finding]:

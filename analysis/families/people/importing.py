@@ -1,6 +1,7 @@
 """ZGroups that give exactly what some bindings give, written as a person would write them."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
@@ -72,7 +73,8 @@ def _stem(subjects: list[Ref], sources: set[str]) -> str:
     else:
         words = f"{first.namespace} {first.name}" + (" and others" if subjects[1:] else "")
     return (
-        re.sub(r"[^a-z0-9]+", "-", words.lower()).strip("-")[:_LONGEST_STEM].strip("-") or "group"
+        re.sub(r"[^a-z0-9]+", "-", _unaccented(words).lower()).strip("-")[:_LONGEST_STEM].strip("-")
+        or "group"
     )
 
 
@@ -120,3 +122,7 @@ def _role(kind: str, name: str, **placement: object) -> Obj:
 
 def _chunks(items: Sequence[T], size: int) -> Iterator[list[T]]:
     return (list(items[at : at + size]) for at in range(0, len(items), size))
+
+
+def _unaccented(text: str) -> str:
+    return "".join(e for e in unicodedata.normalize("NFKD", text) if not unicodedata.combining(e))

@@ -105,3 +105,8 @@ def test_impersonating_is_a_use_of_that_right(usage):
 def test_a_log_that_is_not_there_is_named(tmp_path):
     path = write(tmp_path / "cluster.yaml", *CLUSTER)
     assert_one_line_error(run("audit", "-f", path, "--audit-log", "absent.log"), "absent.log")
+
+
+def test_the_period_is_in_utc_whatever_zone_a_shipper_wrote(usage):
+    moved = event("reader", "list", "pods", requestReceivedTimestamp="2030-01-02T08:34:05+05:30")
+    assert "from 2030-01-02T03:04:05Z to" in usage(lines(moved))["summary"]

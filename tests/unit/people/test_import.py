@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from common.rbac.bindings import Grant, account_subject, binding, user_subject
+from tests.support import paths
 from tests.support.admission_cases import group
 from tests.support.command import assert_one_line_error
 from tests.support.files import run, write
@@ -182,3 +183,9 @@ def test_bad_flags_and_a_binding_that_would_be_refused_are_explained(tmp_path):
     refused = run("import", "rbac", "-f", path, "--into=a")
     assert (refused.code, refused.stdout) == (2, "")
     assert "subjects[0].namespace: is required" in refused.stderr
+
+
+@pytest.mark.parametrize("name", ["zo\u00eb", "zoe\u0308"])
+def test_an_accent_costs_a_groups_name_no_letter(tmp_path, name):
+    path = write(tmp_path / "rbac.yaml", paths.bound("a", name, "edit", "pay"))
+    assert "{name: zoe, " in run("import", "rbac", "--into=people", "-f", path).stdout
