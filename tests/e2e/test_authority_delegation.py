@@ -179,7 +179,7 @@ def test_enforce_binds_administrators_too(kubectl, namespace, make_guardrail):
     make_guardrail(allowedPolicies=["*"])
     assert "permissionsBoundary" not in str(kubectl.dry_run(mighty)["spec"])
     make_guardrail(enforce=True)
-    kubectl.refuses(mighty, "binds every requester", "AdministratorAccess")
+    kubectl.refuses(mighty, "nobody may grant", "AdministratorAccess")
     kubectl.refuses(irsa(namespace, READ_S3, iamRole={"adopt": True}), "adopting")
     admitted = kubectl.dry_run(irsa(namespace, READ_S3))
     assert admitted["spec"]["iamRole"]["permissionsBoundary"] == BOUNDARY

@@ -108,7 +108,7 @@ def test_a_guardrail_that_was_just_enforced_counts(api, kubectl, namespace, user
     kubectl("label", "namespace", namespace, f"held={namespace}")
     selector = {"matchLabels": {"held": namespace}}
     kubectl.apply(guardrail(namespace, enforce=True, namespaceSelector=selector))
-    assert "binds every requester" in review(api.client, cache, user, irsa)
+    assert "nobody may grant" in review(api.client, cache, user, irsa)
     kubectl.delete("iamguardrail", namespace)
 
 

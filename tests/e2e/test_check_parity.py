@@ -9,6 +9,7 @@ from analysis.check.engine import Engine
 from analysis.check.view import FileView
 from analysis.files.read import read
 from common import catalog
+from common.families.people.request_models import ACCESS_DECISION, ACCESS_REQUEST
 from common.kube import kinds
 from common.kube.connect import connect
 from common.kube.errors import ApiError
@@ -46,7 +47,9 @@ def identity(obj):
 
 
 def test_there_is_a_case_for_every_kind_that_has_a_rule():
-    assert {kind_of(obj) for obj in FULL} >= {rule.kind for rule in RULES} - {kinds.POD}
+    # The verdict on a request or a decision depends on who sends it, which no file says.
+    exempt = {kinds.POD, ACCESS_REQUEST, ACCESS_DECISION}
+    assert {kind_of(obj) for obj in FULL} >= {rule.kind for rule in RULES} - exempt
 
 
 @contextmanager

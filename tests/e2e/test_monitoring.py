@@ -58,6 +58,8 @@ class Exporter(ThreadingHTTPServer):
             leader_election_master_status{{name="shard"}} {int(not sick)}
             grantkeeper_grants_withheld{{controller="zuser"}} {int(sick)}
             grantkeeper_fleet_member{{state="{"Unreachable" if sick else "Serving"}"}} 1
+            grantkeeper_aws_role_quarantined{{irsa="a/b",policies="AWSDenyAll"}} {int(sick)}
+            grantkeeper_break_glass_timestamp_seconds{{policy="a/b"}} {time.time() * sick}
             grantkeeper_stalled_objects{{controller="zuser"}} {int(sick)}
             controller_runtime_reconcile_total{{controller="zuser"}} {good + bad}
             controller_runtime_reconcile_errors_total{{controller="zuser"}} {bad}

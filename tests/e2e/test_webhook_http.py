@@ -57,6 +57,11 @@ def test_the_reply_echoes_the_uid_and_patches_only_what_is_missing(caller):
     reply = caller.verdict("/mutate?timeout=10s", review(zuser(suspended=True, unknown=None)))
     assert (reply["uid"], reply["allowed"], reply["patchType"]) == ("0f1e2d3c", True, "JSONPatch")
     assert sorted(json.loads(b64decode(reply["patch"])), key=lambda each: each["path"]) == [
+        {
+            "op": "add",
+            "path": "/metadata/annotations",
+            "value": {"grantkeeper.dev/granted-by": "admin"},
+        },
         {"op": "add", "path": "/metadata/finalizers", "value": ["grantkeeper.dev/revoke"]},
         {"op": "add", "path": "/spec/tokenTTL", "value": "24h"},
     ]

@@ -20,7 +20,9 @@ from common.families.kube_bind.models import (
     SERVICE_EXPORT,
     SERVICE_NAMESPACE,
 )
+from common.families.people.access_guardrail import ACCESS_GUARDRAIL
 from common.families.people.models import ZGROUP, ZUSER
+from common.families.people.request_models import ACCESS_POLICY
 from common.kube.objects import new_object
 
 HOME, AWAY = "parity", "parity-away"
@@ -104,6 +106,26 @@ FULL = [
         tokenTTL="1h",
     ),
     group(secrets=["registry"], roles=[{"name": "view"}]),
+    group(subjects=[{"kind": "User", "name": "kim", "expiresAt": "2999-01-01T00:00:00Z"}]),
+    make(
+        ACCESS_POLICY,
+        requesters=[{"kind": "Group", "name": "staff"}],
+        approvers=[{"kind": "Group", "name": "leads"}],
+        approvals=2,
+        roles=[{"name": "view", "namespaces": [HOME]}],
+        maxDuration="4h",
+        pendingTimeout="1h",
+        notify={"secretName": "chat"},
+    ),
+    make(
+        ACCESS_GUARDRAIL,
+        namespaceSelector=SELECTOR,
+        enforce=True,
+        allowedRoles=["view"],
+        allowedNamespaces=["{namespace}-*"],
+        allowedSubjects=[{"kind": "Group", "name": "okta:*"}],
+        maxTokenTTL="24h",
+    ),
     irsa(
         cleanup=True,
         serviceAccount={"name": "reports", "namespaces": [HOME]},

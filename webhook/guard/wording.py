@@ -14,6 +14,7 @@ ASK_FOR_IT = "ask an administrator to make this change, or to give you that righ
 
 _MOST_PHRASES = 1
 _MOST_TARGETS = 2
+_MOST_VERBS = 4
 _LONGEST_SUMMARY = 60
 
 
@@ -43,7 +44,9 @@ def summarise(permissions: Sequence[Permission]) -> str:
         verbs_on.setdefault(_target(each), {})[printable(each.verb)] = None
     targets: dict[str, list[str]] = {}
     for target, verbs in verbs_on.items():
-        targets.setdefault("/".join(verbs), []).append(target)
+        # The target says more than a fifth verb would.
+        named = [*verbs] if len(verbs) <= _MOST_VERBS else [*islice(verbs, _MOST_VERBS - 1), "..."]
+        targets.setdefault("/".join(named), []).append(target)
     shown = {key: some[:_MOST_TARGETS] for key, some in islice(targets.items(), _MOST_PHRASES)}
     listed = " and ".join(f"{key} on {', '.join(some)}" for key, some in shown.items())
     is_all = shown == targets and len(permissions) < MOST_MISSING
