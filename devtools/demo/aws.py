@@ -9,7 +9,7 @@ from devtools.demo.stage import Expected, Stage
 from devtools.sandbox.kubectl import run
 
 CLUSTER = "demo"
-ISSUER = "s3-eu-west-1.amazonaws.com/demo-issuer"
+ISSUER = "s3.eu-west-1.amazonaws.com/demo-issuer"
 _SETUP = f"""
     apiVersion: irsa-manager.kkb0318.github.io/v1alpha1
     kind: IRSASetup

@@ -13,6 +13,8 @@ _PASSES_DUE = {
     **dict.fromkeys(("clusterresourcesetbinding", "awscluster"), 1),
 }
 _ACCESS = ("Secret", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
+_SEAL_KEY = "Secret grantkeeper-system/grantkeeper-seal"
+"""The webhook makes it at its first start."""
 
 
 class Takeover:
@@ -26,6 +28,7 @@ class Takeover:
 
     def assert_nothing_was_replaced(self):
         self._wait_for_a_pass_over_everything()
+        assert metric(self._cluster.controller, "grantkeeper_stalled_objects") == 0
         before, after = self.objects, stored.read(self._kubectl)
         # With their uids, so that none was deleted and made again. Secrets keep their data.
         assert broken(_lasting(before), _lasting(after)) == []
@@ -37,7 +40,8 @@ class Takeover:
         assert self._as_ci().can_i("list", "pods")
 
     def assert_access_is_as_it_was(self):
-        self._wait_for_a_pass_over_everything()
+        """Also while the resources are stalled, which counts as a pass with an error."""
+        self._wait_for_a_pass_over_everything("error")
         assert _access(stored.read(self._kubectl)) == _access(self.objects)
         assert broken(self._in_aws, stored_aws.read(*self._aws)) == []
         assert self._as_ci().can_i("list", "pods")
@@ -61,19 +65,18 @@ class Takeover:
         eventually(lambda: not ci("get", "pods", check=False).ok)
         assert stored_aws.read(*self._aws) == {"roles": {}, "providers": {}, "buckets": {}}
 
-    def _wait_for_a_pass_over_everything(self):
+    def _wait_for_a_pass_over_everything(self, *other_results):
         controller = self._cluster.controller
         controller.wait_ready()
 
         def passes(name):
             total = "controller_runtime_reconcile_total"
-            results = ("success", "requeue_after")
+            results = ("success", "requeue_after", *other_results)
             return sum(metric(controller, total, controller=name, result=each) for each in results)
 
         eventually(lambda: all(passes(name) >= due for name, due in _PASSES_DUE.items()))
         eventually(lambda: surface.is_idle(controller.metrics_url))
         assert metric(controller, "grantkeeper_grants_withheld") == 0
-        assert metric(controller, "grantkeeper_stalled_objects") == 0
 
     def _as_ci(self):
         secret = self.objects[f"Secret shop/{self.objects['ZUser shop/ci']['status']['token']}"]
@@ -85,7 +88,7 @@ def _access(objects):
     return {
         name: {field: obj.get(field) for field in ("subjects", "roleRef", "rules")}
         for name, obj in objects.items()
-        if obj["kind"] in _ACCESS
+        if obj["kind"] in _ACCESS and name != _SEAL_KEY
     }
 
 

@@ -103,8 +103,9 @@ def unsteady():
             if "/pod-identity-associations" in call.path:
                 return 429, {"x-amzn-ErrorType": "ThrottlingException"}, b"{}"
             return error("Throttling") if call.form else forward(call)
-        unseen.update([role] if call.action == "CreateRole" else [])
-        return forward(call)
+        answer = forward(call)
+        unseen.update([role] if (call.action, answer[0]) == ("CreateRole", 200) else [])
+        return answer
 
     return fault
 
