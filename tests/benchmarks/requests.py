@@ -10,7 +10,7 @@ from common.kube.connect import connect
 from common.kube.objects import dig, name_of, new_object
 from common.times import parse_time
 from tests.benchmarks import at_scale, rig
-from tests.benchmarks.population import store_users, wait_ready
+from tests.benchmarks.population import store_users
 from tests.benchmarks.rig import Figure, summary
 from tests.support.observe import metric
 from tests.support.requests import copy_of, decision, policy, request
@@ -70,7 +70,7 @@ def _one_finished(sandbox, client, incidents):
     rig.create_all(client, (new_object(kinds.NAMESPACE, "", each) for each in (_HOME, _PROD)))
     client.create(ACCESS_POLICY, _at_home(policy(roles=[{"name": "view", "namespaces": [_PROD]}])))
     sandbox.controller.start()
-    wait_ready(client, _HOME, 1, ACCESS_POLICY)
+    sandbox.kubectl("wait", "accesspolicies", "--all", "-n", _HOME, "--for=condition=Ready")
     incidents.start("first")
     incidents.end("first")
 
