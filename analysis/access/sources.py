@@ -112,7 +112,7 @@ def _applied(
     inventory = Inventory(view, now(), settings, is_of_files=not on_top)
     for entry in entries:
         ref = Ref(entry.request.kind.name, *entry.request.key)
-        inventory.locations[ref] = entry.document.path, entry.document.place.line
+        inventory.locations[ref] = entry.document.path, entry.document.line
         if refusal := next(_refusals(entry), None):
             inventory.omissions.append(refusal)
             _undo(entry, view, before)

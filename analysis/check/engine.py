@@ -21,7 +21,7 @@ from webhook.rule import Context, Operation, Request
 from webhook.warnings import without_accepted
 
 
-@dataclass
+@dataclass(slots=True)
 class Entry:
     """A document of a kind that is read."""
 
@@ -95,7 +95,7 @@ class Engine:
                 request.name
                 and (other := first.setdefault(key, entry.document)) is not entry.document
             ):
-                problem = f"the object is also defined at {other.path}:{other.place.line}"
+                problem = f"the object is also defined at {other.location}"
                 fix = "keep one, since the later replaces the earlier"
                 twice = warning("metadata.name", problem, fix, code="defined-twice")
                 entry.findings += without_accepted([twice], request.obj)
@@ -135,7 +135,8 @@ class Engine:
             entry.is_sound = not faults
 
     def _validate(self, entry: Entry) -> None:
-        found = self._admission.validate(entry.request, self._context)
+        # On a copy, so that the parsed spec which a request remembers is let go.
+        found = self._admission.validate(replace(entry.request), self._context)
         # A rule knows more about a field than the API server's general test does.
         refused = {finding.field for finding in found if finding.refuses}
         general = builtin.check_metadata(entry.request.obj)

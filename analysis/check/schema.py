@@ -82,11 +82,17 @@ def _decode(schema: Schema, value: Any, path: tuple[str | int, ...], unknown: li
 
 def _defaulted(schema: Schema, value: Any) -> Any:
     if isinstance(value, list) and "items" in schema:
-        return [_defaulted(schema["items"], item) for item in value]
+        return _sharing(value, [_defaulted(schema["items"], item) for item in value])
     if not isinstance(value, dict) or not (known := schema.get("properties")):
         return value
     defaults = {name: each["default"] for name, each in known.items() if "default" in each}
-    return defaults | {key: _defaulted(known.get(key, {}), item) for key, item in value.items()}
+    filled = {key: _defaulted(known.get(key, {}), item) for key, item in value.items()}
+    return _sharing(value, defaults | filled)
+
+
+def _sharing(original: Any, result: Any) -> Any:
+    """One copy of what did not change, since a tree may hold many thousands of objects."""
+    return original if result == original else result
 
 
 def _unknown_field(path: tuple[str | int, ...], key: str, known: Schema) -> Finding:

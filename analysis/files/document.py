@@ -1,8 +1,10 @@
 """An object in a file, and a finding at a place in a file."""
 
+import marshal
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from analysis.files.tree import Place
@@ -41,11 +43,15 @@ class Note:
         return f"{self.location}: {self.text}"
 
 
-@dataclass(frozen=True)
 class Document:
-    path: str
-    body: Obj
-    place: Place
+    def __init__(self, path: str, body: Obj, place: Place) -> None:
+        self.path, self.body, self.line = path, body, place.line
+        # Places outweigh the body, and only a document with a finding needs them again.
+        self._packed_place = marshal.dumps(place[:])
+
+    @cached_property
+    def _place(self) -> Place:
+        return Place(*marshal.loads(self._packed_place))
 
     def note(self, finding: Finding) -> Note:
         place, _ = self.find(finding.field)
@@ -53,16 +59,16 @@ class Document:
 
     def find(self, field: str) -> tuple[Place, Any]:
         """The place and value of a field. For one that is not written, its nearest parent's."""
-        place, value = self.place, self.body
+        place, value = self._place, self.body
         rest = f".{field}"
         while step := _next_step(rest, place):
             key, rest = step
-            place, value = (place.parts or {})[key], value[key]  # type: ignore[index]
+            place, value = place.of(key), value[key]  # type: ignore[index]
         return place, value
 
     @property
     def location(self) -> str:
-        return printable(f"{self.path}:{self.place.line}")
+        return printable(f"{self.path}:{self.line}")
 
     @property
     def subject(self) -> str:

@@ -141,13 +141,13 @@ def _collect(manifests: Manifests, path: str, value: object, place: Place) -> No
     if not isinstance(value, dict) or not _is_object(value):
         manifests.strangers += 1
     elif isinstance(value.get("items"), list):  # kubectl goes by this alone, whatever the kind.
-        places = (place.parts or {})["items"].parts or {}
+        items = place.of("items")
         # The API server leaves the type out of the items of a typed list.
         kind = str(value.get("kind") or "").removesuffix("List")
         header = {"apiVersion": value.get("apiVersion"), "kind": kind} if kind else {}
         for position, item in enumerate(value["items"]):
             typed = header | item if isinstance(item, dict) else item
-            _collect(manifests, path, typed, places.get(position, place))
+            _collect(manifests, path, typed, items.of(position))
     else:
         manifests.documents.append(Document(path, value, place))
 

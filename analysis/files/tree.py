@@ -18,12 +18,20 @@ MERGE = "<<"
 _MOST_PLACED_ITEMS = 20_000
 
 
+# Plain tuples, which `marshal` can pack.
+Parts = dict[str | int, "tuple[int, int, Parts | None]"]
+
+
 class Place(NamedTuple):
     """Where a value was written. For an entry of a map, that is where its key is."""
 
     line: int
     column: int
-    parts: "dict[str | int, Place] | None" = None
+    parts: Parts | None = None
+
+    def of(self, key: str | int) -> "Place":
+        """The place of a part, or this one if the part has none of its own."""
+        return Place(*(self.parts or {}).get(key, self))
 
 
 class UnreadableError(Exception):
@@ -53,7 +61,7 @@ class _Open:
     line: int
     column: int
     anchor: str | None
-    parts: dict[str | int, Place] = field(default_factory=dict)
+    parts: Parts = field(default_factory=dict)
     size: int = 1
     height: int = 0
     key: Node | None = None
@@ -83,7 +91,9 @@ class Builder:
     def scalar(self, value: Scalar, line: int, column: int, anchor: str | None = None) -> None:
         if isinstance(value, float) and not math.isfinite(value):
             raise UnreadableError(line, f"JSON has no number {value}", "put the value in quotes")
-        size = len(value) + 1 if isinstance(value, str) else 1
+        size = 1
+        if isinstance(value, str):
+            value, size = sys.intern(value), len(value) + 1
         self._add(Node(value, Place(self._lines_before + line, column), size), anchor)
 
     def alias(self, anchor: str, line: int, column: int) -> None:
@@ -120,7 +130,7 @@ class Builder:
             parent.height = node.height
         if isinstance(parent.value, list):
             if len(parent.value) < _MOST_PLACED_ITEMS or _is_object(node.value):
-                parent.parts[len(parent.value)] = node.place
+                parent.parts[len(parent.value)] = node.place[:]
             parent.value.append(node.value)
         elif parent.key is None:
             parent.key = node
@@ -137,7 +147,7 @@ def _set(parent: _Open, key: Node, node: Node) -> None:
     line, column, _ = key.place
     if key.height or key.value is None:
         raise UnreadableError(line, "a key is not text", "put it in quotes")
-    name = sys.intern(as_key(key.value))
+    name = as_key(key.value)
     if name == MERGE:
         _merge(parent, node)
         return
@@ -146,15 +156,14 @@ def _set(parent: _Open, key: Node, node: Node) -> None:
         raise UnreadableError(line, problem, "keep one, or put --- between two objects")
     parent.written[name] = line
     parent.value[name] = node.value
-    parent.parts[name] = Place(line, column, node.place.parts)
+    parent.parts[name] = (line, column, node.place.parts)
 
 
 def _merge(parent: _Open, node: Node) -> None:
     """As in kubectl, and against the YAML specification, a merge overrides the keys above it."""
     sources = [(node.value, node.place)]
     if isinstance(node.value, list):
-        places = node.place.parts or {}
-        sources = [(each, places.get(at, node.place)) for at, each in enumerate(node.value)]
+        sources = [(each, node.place.of(at)) for at, each in enumerate(node.value)]
     for value, place in reversed(sources):
         if not isinstance(value, dict):
             raise UnreadableError(place.line, "<< merges only maps", "give it the alias of a map")
