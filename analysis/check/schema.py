@@ -61,10 +61,11 @@ def _decode(schema: Schema, value: Any, path: tuple[str | int, ...], unknown: li
             unknown.append(
                 invalid(field_path(path), f"has {count(len(value), 'item')}", f"use at most {most}")
             )
-        return [
+        items = [
             _decode(schema["items"], item, (*path, position), unknown)
             for position, item in enumerate(value[:most])
         ]
+        return _sharing(value, items)
     if not isinstance(value, dict) or schema.get("type") != "object":
         return value
     known = schema.get("properties", {})
@@ -77,7 +78,8 @@ def _decode(schema: Schema, value: Any, path: tuple[str | int, ...], unknown: li
             unknown.append(_unknown_field(path, key, known))
         elif item is not None or part.get("nullable"):
             decoded[key] = _decode(part, item, (*path, key), unknown)
-    return decoded
+    # Callers edit the object and its metadata, so those two are always their own.
+    return decoded if path in ((), ("metadata",)) else _sharing(value, decoded)
 
 
 def _defaulted(schema: Schema, value: Any) -> Any:

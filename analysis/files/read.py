@@ -146,7 +146,7 @@ def _collect(manifests: Manifests, path: str, value: object, place: Place) -> No
         kind = str(value.get("kind") or "").removesuffix("List")
         header = {"apiVersion": value.get("apiVersion"), "kind": kind} if kind else {}
         for position, item in enumerate(value["items"]):
-            typed = header | item if isinstance(item, dict) else item
+            typed = header | item if header and isinstance(item, dict) else item
             _collect(manifests, path, typed, items.of(position))
     else:
         manifests.documents.append(Document(path, value, place))
