@@ -37,7 +37,7 @@ lint: $(VENV)/.dev ## Check style, types, layers, generated files and the docs' 
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/python -m devtools.lint_report
+	$(BIN)/python -m tests.lint_report
 	$(BIN)/python -m devtools.generate --check
 	$(BIN)/mkdocs build
 
