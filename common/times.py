@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+NEVER = datetime.max.replace(tzinfo=UTC)
+
 _UNIT_SECONDS = {
     "ns": 1e-9,
     "us": 1e-6,

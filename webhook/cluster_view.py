@@ -50,6 +50,11 @@ class ClusterView(View):
         """Read past the cache, once in a review."""
         return self.start_fetch(kind, namespace, name)()
 
+    def prefetch(self, *wanted: tuple[Kind, str, str]) -> None:
+        """Read side by side what the review is about to `fetch` one by one."""
+        for pending in [self.start_fetch(*each) for each in wanted]:
+            pending()
+
     def start_fetch(self, kind: Kind, namespace: str, name: str) -> Pending[Obj | None]:
         key = (kind, namespace, name)
         if key in self._fetched:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from itertools import islice
 from typing import Literal
@@ -28,10 +28,10 @@ from common.kube.view import View
 from common.model import readable_spec
 from common.rbac.bindings import Grant
 from common.rbac.rules import Permission, describe, uncovered
+from common.times import NEVER
 
 # One rule can spell out billions.
 _MOST_PERMISSIONS = 1000
-_NEVER = datetime.max.replace(tzinfo=UTC)
 _ROLES = (kinds.ROLE.name, kinds.CLUSTER_ROLE.name)
 
 Verdict = Literal["added", "removed", "changed"]
@@ -124,7 +124,7 @@ def _is_whole(entitlement: Entitlement) -> bool:
 
 
 def _terms(entitlement: Entitlement) -> tuple[datetime, bool]:
-    return entitlement.until or _NEVER, entitlement.state is not State.UNMANAGED
+    return entitlement.until or NEVER, entitlement.state is not State.UNMANAGED
 
 
 def _in_force(entitlements: Iterable[Entitlement]) -> dict[_Identity, Entitlement]:

@@ -124,8 +124,14 @@ class Loop:
     def _resync(self) -> None:
         """Queue every object, and the owner of every child: it may have gone while we were away."""
         reconciler, cache = self._reconciler, self._cluster.cache
-        for key in sorted({*cache.keys(reconciler.kind), *owners_of_children(reconciler, cache)}):
-            self._enqueue(key, cache.get(reconciler.kind, *key), Priority.RESYNC)
+        owners = set(owners_of_children(reconciler, cache))
+        for key in sorted({*cache.keys(reconciler.kind), *owners}):
+            obj = cache.get(reconciler.kind, *key)
+            until = reconciler.rests_until(obj) if obj and key not in owners else None
+            if until is None:
+                self._enqueue(key, obj, Priority.RESYNC)
+            elif until != times.NEVER:
+                self._queue.add_after(key, (until - times.now()).total_seconds(), Priority.RESYNC)
 
     def _enqueue(
         self, key: Key, obj: Obj | None, priority: Priority, cause: Hashable = None

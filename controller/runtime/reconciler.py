@@ -147,6 +147,10 @@ class Reconciler(ABC):
         """When access ends by itself. A pass runs then, whatever became of the last one."""
         return None
 
+    def rests_until(self, obj: Obj) -> datetime | None:
+        """For an object that is only history: a start spares it a pass until this time."""
+        return None
+
     def render_status(self, run: Run, outcome: Outcome) -> Obj | None:
         """The whole status to store, or None for a kind whose status is not ours."""
         return status.with_outcome(run.obj, run.status, outcome, run.now)

@@ -12,7 +12,7 @@ from common.times import parse_time
 from tests.benchmarks import at_scale, rig
 from tests.benchmarks.population import store_users
 from tests.benchmarks.rig import Figure, summary
-from tests.support.observe import metric
+from tests.support.observe import log_records, metric
 from tests.support.requests import copy_of, decision, policy, request
 from tests.support.waiting import eventually
 
@@ -98,12 +98,20 @@ def _store_copies(sandbox, client, finished, size):
     sandbox.wait_until_webhook_is_called()
 
 
-def _restarted(sandbox, requests):
+def _restarted(sandbox):
     """The writes and the peak megabytes of a controller that has looked at every request."""
-    before = at_scale.writes(sandbox)
+    before, earlier = at_scale.writes(sandbox), len(log_records(sandbox.controller))
     sandbox.controller.start()
-    passes = "workqueue_work_duration_seconds_count"
-    eventually(lambda: metric(sandbox.controller, passes, name="accessrequest") >= requests, 300)
+
+    def has_looked():
+        records = log_records(sandbox.controller)[earlier:]
+        started = {each["controller"] for each in records if each["event"] == "reconciler started"}
+        return all(
+            name in started and not metric(sandbox.controller, "workqueue_depth", name=name)
+            for name in ("accessrequest", "notification")
+        )
+
+    eventually(has_looked, 300)
     peak = rig.peak_megabytes(sandbox.controller)
     sandbox.controller.stop()
     return at_scale.writes(sandbox) - before, peak
@@ -115,9 +123,9 @@ def under_load(sizes):
         incidents = _Incidents(sandbox, client)
         finished = _one_finished(sandbox, client, incidents)
         sandbox.controller.stop()
-        _, without = _restarted(sandbox, 1)
+        _, without = _restarted(sandbox)
         _store_copies(sandbox, client, finished, size - 1)
-        writes, peak = _restarted(sandbox, size)
+        writes, peak = _restarted(sandbox)
         assert len(set(map(name_of, client.list(ACCESS_REQUEST)))) == size
         yield Figure(
             f"A restart with {size:,} finished requests kept",

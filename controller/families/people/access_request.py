@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from common import install, times
 from common.entitlements import is_lent, ref_to
@@ -30,7 +30,16 @@ from common.families.people.request_models import (
 )
 from common.families.people.request_phases import Offer
 from common.kube import kinds
-from common.kube.objects import Key, Obj, dig, is_terminating, key_of, merge_patch, uid_of
+from common.kube.objects import (
+    Key,
+    Obj,
+    condition_of,
+    dig,
+    is_terminating,
+    key_of,
+    merge_patch,
+    uid_of,
+)
 from common.kube.store import Index
 from common.kube.view import View
 from common.model import readable_spec
@@ -95,7 +104,7 @@ class AccessRequestReconciler(Reconciler):
         return False  # A pause must not prolong access, and nothing else is left to it.
 
     def is_revoking(self, obj: Obj) -> bool:
-        is_due = (self.deadline(obj) or datetime.max.replace(tzinfo=UTC)) <= times.now()
+        is_due = (self.deadline(obj) or times.NEVER) <= times.now()
         is_cut = not is_open(obj) and dig(obj, "status", "phase") == Phase.ACTIVE
         return is_terminating(obj) or is_due or is_cut
 
@@ -107,6 +116,13 @@ class AccessRequestReconciler(Reconciler):
             if is_running
             else None
         )
+
+    def rests_until(self, obj: Obj) -> datetime | None:
+        phase = dig(obj, "status", "phase")
+        is_reported = phase in FINISHED and dig(condition_of(obj, "Ready"), "reason") == phase
+        if not is_reported or is_open(obj) or is_terminating(obj):
+            return None
+        return _kept_until(record_of(obj), times.now())
 
     def reconcile(self, run: Run[AccessRequestSpec]) -> Outcome:
         if not is_open(run.obj) and run.status.get("phase") in FINISHED:
@@ -219,9 +235,14 @@ def _grant(run: Run[AccessRequestSpec], record: Record) -> Outcome:
     return replace(outcome, again_at=times.parse_time(record.ends_at))
 
 
+def _kept_until(record: Record, now: datetime) -> datetime:
+    """Whoever can write the status could name a year that nothing can be added to."""
+    return min(times.parse_time(record.ended_at) or now, now) + times.length_of(record.retention)
+
+
 def _keep_for_the_record(run: Run[AccessRequestSpec]) -> Outcome:
     record = record_of(run.obj)
-    until = (times.parse_time(record.ended_at) or run.now) + times.length_of(record.retention)
+    until = _kept_until(record, run.now)
     if until <= run.now and run.children.trouble() is None:
         run.cluster.delete(ACCESS_REQUEST, run.obj)
         return idle()

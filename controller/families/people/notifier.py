@@ -2,7 +2,7 @@
 
 import urllib.request
 from base64 import b64decode
-from datetime import timedelta
+from datetime import datetime, timedelta
 from http.client import HTTPException
 
 import orjson
@@ -36,6 +36,9 @@ class Notifier(Reconciler):
 
     def is_paused(self, obj: Obj, view: View) -> bool:
         return False
+
+    def rests_until(self, obj: Obj) -> datetime | None:
+        return None if unsent(obj) else times.NEVER
 
     def reconcile(self, run: Run[AccessRequestSpec]) -> Outcome:
         steps = unsent(run.obj)

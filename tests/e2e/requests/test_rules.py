@@ -275,3 +275,30 @@ def test_a_policys_author_must_be_able_to_grant_it(kubectl, namespace, person, a
     lead.refuses(policy(**strong | {"approvals": 1}), "fewer approvals")
     lead.apply(policy(**strong | {"approvals": 3}, maxDuration="1h", requesters=[]))
     kubectl.delete("accesspolicy", "prod")
+
+
+def test_a_start_makes_no_pass_over_finished_requests_and_still_clears_them(
+    sandbox, kubectl, namespace, kim, lee
+):
+    offer(kubectl, kim, lee)
+    names = ("kept", "due", "forged", "unreported")
+    kim.create(*map(request, names))
+    lee.create(*(decision("Deny", each) for each in names))
+    for name in names:
+        kubectl.wait_reason("accessrequest", name, "Denied")
+    changes = {
+        "due": {"endedAt": "2020-01-01T00:00:00Z"},
+        "forged": {"endedAt": "9999-12-31T00:00:00Z"},
+        "unreported": {"conditions": None},
+    }
+    with sandbox.reconfigured(sandbox.controller, "--log-level=debug"):
+        with sandbox.stopped(sandbox.controller):
+            for name, status in changes.items():
+                kubectl.patch("accessrequest", name, {"status": status}, "--subresource=status")
+        kubectl.wait_gone("accessrequest", "due")
+        kubectl.wait_reason("accessrequest", "unreported", "Denied")
+        passes = eventually(
+            lambda: log_records(sandbox.controller, object=f"{namespace}/unreported")
+        )
+        assert passes[-1]["event"] == "reconciled"
+        assert not log_records(sandbox.controller, event="reconciled", object=f"{namespace}/kept")

@@ -9,6 +9,7 @@ from common.families.people.access_policy import lists
 from common.families.people.access_request import is_open, record_of
 from common.families.people.request_models import (
     ACCESS_DECISION,
+    ACCESS_POLICY,
     ACCESS_REQUEST,
     FINISHED,
     AccessDecisionSpec,
@@ -38,8 +39,18 @@ class _Matter(NamedTuple):
     offer: AccessPolicySpec
 
 
+def _prefetch(decision: Request[AccessDecisionSpec], context: Context) -> None:
+    """Someone is waiting for this access. The cache only suggests which policy will be read."""
+    assert context.cluster
+    request = (ACCESS_REQUEST, decision.namespace, decision.spec.request)
+    if spec := readable_spec(AccessRequestSpec, context.view.get(*request)):
+        policy = (ACCESS_POLICY, decision.namespace, spec.policy)
+        context.cluster.prefetch(request, policy, sealing.HOOKS)
+
+
 def _matter_of(decision: Request[AccessDecisionSpec], context: Context) -> _Matter | Finding:
     assert context.cluster
+    _prefetch(decision, context)
     home, name = decision.namespace, decision.spec.request
     request = context.cluster.fetch(ACCESS_REQUEST, home, name)
     if request is None or (spec := readable_spec(AccessRequestSpec, request)) is None:
