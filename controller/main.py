@@ -1,5 +1,6 @@
 """The controller process: start, lead, and stop."""
 
+import gc
 import signal
 import threading
 
@@ -38,6 +39,7 @@ def run(client: Client, settings: ControllerSettings) -> None:
         deposed.set()
         stop.set()
 
+    gc.freeze()  # A collection stops every worker, so spare it what is loaded for good.
     for part in parts:
         part.start()
     Probes(manager.liveness_problem, manager.readiness_problem).serve(listener)
