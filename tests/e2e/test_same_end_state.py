@@ -136,7 +136,8 @@ def test_deleting_what_a_crash_left_half_made_leaves_nothing_behind(
 
 def history_of(scenario, rng, length):
     """Edits and deletions, as (object, whether it is deleted), and what they leave declared."""
-    history = [(rng.choice(scenario.edits)(rng), rng.random() < 0.25) for _ in range(length)]
+    history = [(obj, False) for obj in scenario.first]
+    history += [(rng.choice(scenario.edits)(rng), rng.random() < 0.25) for _ in range(length)]
     history += [(obj, False) for obj in scenario.last]
     final = {}
     for obj, deleted in history:

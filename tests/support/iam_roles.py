@@ -2,6 +2,8 @@
 
 import json
 
+from common.iam.documents import size
+from common.settings import Settings
 from tests.support.irsa import ACCOUNT, EC2_TRUST, EKS_ISSUER, S3_READ, SQS_READ, document
 
 GREEN = "oidc.eks.ap-northeast-1.amazonaws.com/id/FEDCBA9876543210FEDCBA9876543210"
@@ -47,6 +49,9 @@ def make_any_role(iam, rng, name, namespaces):
         web_identity(f"no-such-namespace:{name}"),
         web_identity(f"{namespaces[0]}:job-*", test="StringLike"),
     )
+    # IAM would not hold such a role, though moto does.
+    while size(trusting(*own, *others)) > Settings().max_trust_policy_size:
+        others.pop()
     settings = maybe(
         {"Path": "/team/"},
         {"Description": "yes: 1e3 # of the team"},

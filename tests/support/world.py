@@ -60,6 +60,8 @@ class Scenario:
     """What is meant to outlive the third step, by its name in a snapshot."""
     edits: Sequence[Callable[[Random], Obj]] = ()
     """For random histories: each gives some version of one object."""
+    first: Sequence[Obj] = ()
+    """Applied at the start of each history, and never deleted."""
     last: Sequence[Obj] = ()
     """Applied at the end of each history, to account for what `stays`."""
     uses_aws: bool = False

@@ -78,7 +78,8 @@ def test_a_download_ends_quietly_with_the_sandbox(tmp_path, mirror, how):
 
 
 def test_a_folder_without_the_programs_gives_one_line(tmp_path):
-    result = grantkeeper("sandbox", "--dir", tmp_path / "sandbox", "--binaries", tmp_path)
+    arguments = ("sandbox", "--dir", tmp_path / "sandbox", "--binaries", tmp_path)
+    result = grantkeeper(*arguments, env={"GRANTKEEPER_KUBERNETES": ""})
     assert_one_line_error(result, "lacks etcd, kube-apiserver")
 
 

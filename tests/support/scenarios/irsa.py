@@ -71,6 +71,15 @@ ROLES = Scenario(
 _reaching = partial(irsa, "app", HOME, additionalServiceAccounts=[{"name": "migrate"}])
 _DENY = {"never": document("iam:*", effect="Deny")}
 
+
+def _any_reach(rng):
+    return _reaching(
+        credentials=rng.choice([["WebIdentity"], ["PodIdentity"], ["WebIdentity", "PodIdentity"]]),
+        additionalServiceAccounts=[{"name": each} for each in some(rng, ["migrate", "backup"])],
+        policies=some(rng, [S3_READ, SQS_READ]),
+    )
+
+
 POD_IDENTITY = Scenario(
     name="pod-identity",
     settings=running(Family.IRSA, aws_rate=1000),
@@ -89,8 +98,9 @@ POD_IDENTITY = Scenario(
         ),
     ],
     made={"IAMRole": 1, "Association": 2, "Provider": 1},
-    edits=[lambda _: eks_setup(eks=EKS), partial(_any_irsa, "app")],
-    last=[eks_setup(eks=EKS)],
+    # Deleting the setup would wait for the IRSA.
+    first=[eks_setup(eks=EKS)],
+    edits=[_any_reach],
     uses_aws=True,
     constants=_SHORTER,
 )
