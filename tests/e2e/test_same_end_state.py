@@ -167,6 +167,7 @@ def play(world, history, rng, stack):
 
 @for_each_scenario("zuser", "kube-bind")
 def test_any_history_ends_as_a_fresh_apply_of_its_last_specs(world, scenario, soak):
+    world.ignores_granted_by = True
     for seed in range(4 if soak else 1):
         print(f"{scenario.name}: seed {seed}")
         rng = Random(seed)

@@ -9,8 +9,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from common.kube import kinds
-from common.kube.objects import annotations_of, dig, key_of, uid_of
-from common.ownership import GRANTED_BY_ANNOTATION
+from common.kube.objects import dig, key_of, uid_of
 
 EKS = {"clusterName": "sweep", "region": "eu-west-1"}
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
@@ -32,10 +31,6 @@ def of_objects(client, objects):
             plain["data"]["token"] = _user_of(client, base64.b64decode(token).decode())
         if obj.get("type") == "kubernetes.io/ssh-auth":
             plain["data"] = sorted(obj["data"])
-        # It names whoever last added something, which is history and not state.
-        (annotations := annotations_of(plain)).pop(GRANTED_BY_ANNOTATION, None)
-        if not annotations:
-            plain["metadata"].pop("annotations", None)
         # Their order tells only which was first reported.
         (dig(plain, "status", "conditions") or []).sort(key=lambda each: each["type"])
     return state

@@ -24,6 +24,7 @@ from common.kube.objects import (
     owner_references_of,
     uid_of,
 )
+from common.ownership import GRANTED_BY_ANNOTATION
 from common.settings import ControllerSettings
 from tests.support import snapshot
 from tests.support.mortal import MortalController
@@ -75,6 +76,9 @@ class Scenario:
 
 
 class World:
+    ignores_granted_by = False
+    """It names whoever last added something, so different histories rightly differ in it."""
+
     def __init__(self, sandbox, scenario):
         self.scenario = scenario
         self.kubeconfig = Path(sandbox.controller.env["KUBECONFIG"])
@@ -122,6 +126,9 @@ class World:
     def state(self):
         objects = self._objects()
         state = snapshot.of_objects(self.admin, objects)
+        if self.ignores_granted_by:
+            for metadata in (each["metadata"] for each in state.values()):
+                metadata.setdefault("annotations", {}).pop(GRANTED_BY_ANNOTATION, None)
         try:
             return state | (snapshot.of_aws(*self._aws, objects) if self._aws else {})
         except ClientError as error:  # To `eventually`, this means "not yet".
