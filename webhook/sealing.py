@@ -14,9 +14,6 @@ from webhook.rule import Context, Operation, Request
 
 Guard = Callable[[Request], list[Finding]]
 
-HOOKS = (kinds.VALIDATING_CONFIGURATION, "", install.WEBHOOK_CONFIGURATION)
-"""Where the configuration is whose revision a seal notes."""
-
 _FIELD = f"metadata.annotations[{SEAL_ANNOTATION}]"
 _NO_HOOK = "see that grantkeeper's mutating hook is installed, and that no later one edits the spec"
 
@@ -125,4 +122,4 @@ def _keys(context: Context) -> Keys:
 
 def _hooks(context: Context) -> str:
     assert context.cluster
-    return seals.revision_of(context.cluster.fetch(*HOOKS))
+    return seals.revision_of(context.cluster.fetch(*install.VALIDATING_HOOKS))

@@ -122,7 +122,7 @@ class Member:
             return State.UNREACHABLE
         if not all(map(cache.is_settled, self._watched)):
             return State.CONNECTING
-        hooks = cache.get(kinds.VALIDATING_CONFIGURATION, "", install.WEBHOOK_CONFIGURATION)
+        hooks = cache.get(*install.VALIDATING_HOOKS)
         is_guarded = hooks and cluster.is_guarded(*self._guarded)
         return State.SERVING if is_guarded else State.WEBHOOK_ABSENT
 

@@ -43,7 +43,7 @@ def hold_for(view: View, guarded: Iterable[Kind], namespace: str = "") -> Outcom
 
 
 def live_hooks(view: View) -> list[Obj]:
-    configuration = view.get(kinds.VALIDATING_CONFIGURATION, "", install.WEBHOOK_CONFIGURATION)
+    configuration = view.get(*install.VALIDATING_HOOKS)
     return dig(configuration, "webhooks") or []
 
 

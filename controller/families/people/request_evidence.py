@@ -7,7 +7,6 @@ from common import install, seals
 from common.definition import Definition
 from common.families.people import access_decision, access_request
 from common.families.people.request_models import AccessDecisionSpec, Decision, Person, Record
-from common.kube import kinds
 from common.kube.objects import Obj, name_of, namespace_of, uid_of
 from common.model import readable_spec
 from common.seals import Keys
@@ -61,8 +60,7 @@ class Evidence:
     @cached_property
     def _hooks(self) -> str:
         """Read past the cache, which may have seen the copy and not yet the change."""
-        where = (kinds.VALIDATING_CONFIGURATION, "", install.WEBHOOK_CONFIGURATION)
-        return seals.revision_of(self._run.cluster.fetch(*where))
+        return seals.revision_of(self._run.cluster.fetch(*install.VALIDATING_HOOKS))
 
 
 UNSEEN = "it was stored without admission, or the hooks or the key have changed since"

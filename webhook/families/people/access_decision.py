@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from common import install, seals
 from common.families.people.access_decision import BY_REQUEST, DEFINITION
 from common.families.people.access_policy import lists
 from common.families.people.access_request import is_open, record_of
@@ -45,7 +46,9 @@ def _prefetch(decision: Request[AccessDecisionSpec], context: Context) -> None:
     request = (ACCESS_REQUEST, decision.namespace, decision.spec.request)
     if spec := readable_spec(AccessRequestSpec, context.view.get(*request)):
         policy = (ACCESS_POLICY, decision.namespace, spec.policy)
-        context.cluster.prefetch(request, policy, sealing.HOOKS)
+        # Only sealing reads the hooks, and the validating review comes with its seal.
+        hooks = [] if seals.seal_of(decision.obj) else [install.VALIDATING_HOOKS]
+        context.cluster.prefetch(request, policy, *hooks)
 
 
 def _matter_of(decision: Request[AccessDecisionSpec], context: Context) -> _Matter | Finding:
