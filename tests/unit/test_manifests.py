@@ -192,3 +192,12 @@ def test_the_gitops_examples_install_the_irsa_crds(example, path):
     *_, release = yaml.safe_load_all((MANIFESTS / f"gitops/{example}.yaml").read_text())
     objects = helm_template(dig(release, "spec", *path))
     assert (kinds.CRD.name, "irsas.irsa-manager.kkb0318.github.io") in objects
+
+
+def test_injection_can_be_turned_off_alone():
+    with_it, without = (
+        hooks(helm_template(ALL_FAMILIES, {"irsa": {"pods": {"enabled": each}}}))
+        for each in (True, False)
+    )
+    others = [hook for hook in with_it if hook["rules"][0]["resources"] != ["pods"]]
+    assert without == others != with_it

@@ -214,3 +214,15 @@ def test_a_stored_irsa_is_held_to_a_guardrail(kubectl, namespace, iam):
     finally:
         kubectl.delete("iamguardrail", namespace)
     eventually(lambda: iam.attached(role) == {S3_READ, SQS_READ} and iam.subjects(role))
+
+
+def test_default_tags_reach_every_role_and_the_path_only_new_ones(sandbox, kubectl, iam):
+    old, new = unique("old"), unique("new")
+    kubectl.apply(irsa("old", role=old))
+    kubectl.wait_ready("irsa", "old")
+    with sandbox.reconfigured(sandbox.controller, "--role-path=/apps/", "--default-tags=cost=web"):
+        kubectl.apply(irsa("new", role=new), irsa("old", role=old, policies=[SQS_READ]))
+        for name in ("old", "new"):
+            kubectl.wait_ready("irsa", name)
+        assert [iam.role(each)["Path"] for each in (old, new)] == ["/", "/apps/"]
+        assert [iam.tags(each)["cost"] for each in (old, new)] == ["web", "web"]
