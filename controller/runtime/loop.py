@@ -214,7 +214,8 @@ class Loop:
                 resume = _resumption(work, outcome)
             finally:
                 # The watch often tells of a write before its answer does, so only now is it known
-                # which changes were the reconcile's own.
+                # which changes were the reconcile's own. A key that only resumes has done its
+                # revoking. Promoted again, such keys could make way for each other for ever.
                 if self._queue.finish(work.key, cluster.written, resume):
                     self._unsorted.add(work.key)
 

@@ -165,12 +165,13 @@ class WorkQueue:
     def finish(
         self, key: Key, caused: Container[Hashable] = (), resume: Priority | None = None
     ) -> bool:
-        """Whether the key runs again: to `resume`, or for a change that it had not `caused`.
+        """Whether the key runs again for a change, which it had not `caused`.
 
-        One that resumes is next in its namespace, unless it made way after a long reconcile.
+        One that must `resume` is next in its namespace, unless it made way after a long reconcile.
         """
         with self._changed:
             self.requeue_unless_caused(key, caused)
+            has_changed = key in self._wanted
             if resume is None:
                 self._yielded.discard(key)
             else:
@@ -182,7 +183,7 @@ class WorkQueue:
                 self._lanes[self._wanted[key]].put(key, self._clock(), first=first)
             if self._wanted:
                 self._changed.notify()
-            return key in self._wanted
+            return has_changed
 
     def is_idle(self) -> bool:
         """Whether nothing is queued or running. Timers do not count."""

@@ -10,6 +10,7 @@ from common.families.people.models import ZGROUP, ZUSER
 from common.kube import kinds
 from common.settings import Switch
 from common.times import format_time, now
+from controller.runtime.ledger import Ledger
 from controller.runtime.slot import LONG_RECONCILE
 from tests.support.mortal import MortalController
 from tests.support.proxy import Proxy
@@ -127,6 +128,16 @@ def test_every_revocation_overtakes_a_grant_that_is_stuck(rig, kubectl, namespac
         eventually(lambda: not kubectl.as_user(f"{namespace}@example.com").can_i("list", "pods"))
         assert len(rig.created("rolebindings")) == 1
     assert held(kubectl, "swap") == held(kubectl, "new-4") == {("view", namespace)}
+
+
+def test_users_that_are_taken_for_revocations_do_not_make_way_for_each_other_for_ever(
+    rig, kubectl, namespace, monkeypatch
+):
+    monkeypatch.setattr(Ledger, "holds_too_much", lambda *_: True)
+    users = [zuser(f"new-{number}", roles=[VIEW]) for number in range(20)]
+    with rig.holding("serviceaccounts", 1, lambda: kubectl.create(*users)):
+        pass
+    assert len(rig.created("rolebindings")) == len(users)
 
 
 def test_a_long_reconcile_makes_way_for_another_namespace(rig, kubectl, namespace):

@@ -165,6 +165,15 @@ def test_the_rest_of_a_short_reconcile_is_next_in_its_namespace():
     assert drain(queue) == [A, B, C]
 
 
+@pytest.mark.parametrize(("cause", "has_changed"), [("own", False), ("other", True)])
+def test_resuming_is_not_a_change(cause, has_changed):
+    queue = filled(1, [A])
+    queue.take()
+    queue.add(A, cause=cause)
+    assert queue.finish(A, caused={"own"}, resume=Priority.CHANGE) is has_changed
+    assert drain(queue) == [A]
+
+
 def test_a_long_reconcile_makes_way_for_new_work_but_not_for_its_like():
     queue = filled(1, [A])
     queue.take()
