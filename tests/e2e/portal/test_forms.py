@@ -118,3 +118,14 @@ def test_the_page_says_which_teams_have_yet_to_approve(kim, lee, teams, form, ku
     assert "2 approvals, with one from each of leads, security" in text_of(page)
     lee.submit(lee.get(page.url), action="Approve", duration="2h")
     eventually(lambda: "1 more approval, with one from security" in text_of(kim.get(page.url)))
+
+
+def test_a_way_to_cluster_admin_is_told_before_the_approve_button(kim, lee, teams, form, kubectl):
+    roles = [{"name": "edit", "namespaces": ["kube-system", *teams[2]]}]
+    offer(kubectl, requesters=[group(teams[0])], approvers=[group(teams[1])], roles=roles)
+    page = kim.submit(form, reason=WHY, duration="2h", **{"in": "kube-system"})
+
+    def above_the_button():
+        return text_of(lee.get(page.url)).partition("Approve for")[0]
+
+    eventually(lambda: "This leads to cluster-admin." in above_the_button())
