@@ -174,6 +174,8 @@ class Engine:
             if entry.kind in types.DEFINED:
                 entry.obj = self._admission.mutate(replace(entry, old=old).request, self._context)
             entry.reject_for(shape.check(entry.obj))
+            # With sorted keys, as from a cluster, since some are shown as text.
+            entry.obj = orjson.loads(encode(entry.obj))
 
     def _validate(self, entry: Entry) -> None:
         found = self._admission.validate(entry.request, self._context)
@@ -188,8 +190,6 @@ class Engine:
         for entry in entries:
             kind, key = entry.kind, entry.key
             obj = entry.obj if entry.is_sound else new_object(kind, *key)
-            if kind.custom:  # With sorted keys, as from a cluster, since some are shown as text.
-                obj = orjson.loads(encode(obj))
             if key.name:
                 by_kind[kind][key] = with_name_label(obj) if kind is kinds.NAMESPACE else obj
         for kind, objects in by_kind.items():
