@@ -39,13 +39,15 @@ def unsealed_in(view: View, keys: Keys, families: frozenset[Switch]) -> Iterator
 
 
 def would_grant(inventory: Inventory) -> dict[Ref, list[Item]]:
-    """By resource, the grants that pass through it, and those that it holds ready."""
+    """By resource, the grants that pass through it, and those that it only holds ready."""
     found: dict[Ref, list[Item]] = defaultdict(list)
     grants = [grant for _, grant in inventory.declared()]
+    given = {(each.access, each.scope, each.via) for each in grants}
     for definition in catalog.definitions():
         for obj in inventory.view.objects(definition.kind) if definition.access.offers else ():
             offers = inventory.ask(definition, obj, lambda each: each.offers)
-            grants += (each._replace(state=State.PENDING) for each in offers)
+            ready = (each for each in offers if (each.access, each.scope, each.via) not in given)
+            grants += (each._replace(state=State.PENDING) for each in ready)
     for grant in grants:
         for step in grant.via:
             if isinstance(step, Ref):

@@ -72,6 +72,8 @@ def test_what_a_tenant_stores_while_the_hooks_are_away_gains_nothing(
     plan = sandbox.grantkeeper("seal", "-n", namespace)
     assert "cluster-admin" in plan.stdout
     assert "Nothing was changed" in plan.stderr
+    (listed,) = sandbox.grantkeeper("seal", "zuser/ci", "-n", namespace, "-ojson").json()["items"]
+    assert [each["access"]["name"] for each in listed["grants"]].count("cluster-admin") == 1
     assert SEAL not in annotations(kubectl, "modest")
     as_tenant = ("seal", "-n", namespace, "--yes", "--as", name_of(tenant))
     assert_one_line_error(sandbox.grantkeeper(*as_tenant), "seal=renew")
