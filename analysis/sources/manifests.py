@@ -94,6 +94,9 @@ def against_files(
 def against_cluster(cluster: Inventory, manifests: Manifests, namespace: str | None) -> Sources:
     """What is not understood cannot be compared, so all of it counts as a change."""
     (manifests, unread), home = sift(manifests), namespace or _ASSUMED
+    # A generator that failed leaves an empty file, which must not pass for "no change".
+    if not (unread or _has_objects(manifests)):
+        raise UsageError("no Kubernetes object could be read; check the paths")
     layout = layout_of([manifests], home)
     (part,), *others = layout.clusters.values()
     if others:

@@ -166,3 +166,10 @@ def test_each_cluster_has_its_own_workloads_and_the_shared_ones(tree):
     found = from_files(tree("t", files), Settings(), None).clusters
     pods = {name: {pod.name for pod in one.runtime.pods} for name, (one,) in found.items()}
     assert pods == {"a": {"a", "all"}, "b": {"b", "all"}}
+
+
+@pytest.mark.parametrize("text", ["", "# nothing\n", "---\n"])
+def test_an_empty_file_is_not_taken_for_no_change_to_a_cluster(tree, text):
+    (cluster,) = from_files(tree("base", {}), Settings(), None).inventories
+    with pytest.raises(UsageError, match="no Kubernetes object"):
+        against_cluster(cluster, tree("head", {"account.yaml": text}), None)
