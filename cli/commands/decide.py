@@ -106,7 +106,7 @@ def _decide(
     connection = target.connect()
     request = requesting.named(connection, namespace, name)
     requests.describe(request)
-    decisions.describe_terms(request, only)
+    decisions.describe_terms(request, only, more.get("duration"))
     if not yes:
         print(f"{verdict} it? [y/N] ", end="", file=sys.stderr, flush=True)
         if not (answer := sys.stdin.readline()):
