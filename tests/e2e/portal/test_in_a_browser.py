@@ -83,7 +83,7 @@ def test_a_refusal_becomes_access_and_the_access_ends(sandbox, portal, teams, br
         log_in(phone, asker.url, "lee", leads)
         expect(phone.locator("blockquote")).to_have_text(LOUD)
         expect(phone.locator("#roles")).to_contain_text("Read Secrets")
-        expect(phone.locator("#state")).to_contain_text("can act as ServiceAccounts")
+        expect(phone.locator("#state")).to_contain_text("whatever the workloads there may do")
         check(phone, "approve")
         phone.get_by_role("link", name="Access", exact=True).tap()
         check(phone, "home-approver")
