@@ -15,10 +15,17 @@ def sandbox(new_module_sandbox):
     return new_module_sandbox(examples=True)
 
 
-@pytest.mark.parametrize("guide", GUIDES, ids=lambda guide: guide.stem)
-def test_the_guide_can_be_followed(sandbox, guide, tmp_path):
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """One for all, so that no guide trips over what another left."""
+    folder = tmp_path_factory.mktemp("checkout")
     for name in ("examples", "manifests"):
-        (tmp_path / name).symlink_to(CHECKOUT / name)
-    reader = Reader(tmp_path, sandbox.env | {"PYTHON": sys.executable})
+        (folder / name).symlink_to(CHECKOUT / name)
+    return folder
+
+
+@pytest.mark.parametrize("guide", GUIDES, ids=lambda guide: guide.stem)
+def test_the_guide_can_be_followed(sandbox, guide, checkout):
+    reader = Reader(checkout, sandbox.env | {"PYTHON": sys.executable})
     reader.follow(guide.read_text())
     assert reader.commands

@@ -19,7 +19,7 @@ class Reader:
     def __init__(self, folder, env):
         self.folder, self.env, self.commands = folder, env, 0
         self._variables = folder.parent / f"{folder.name}.variables"
-        self._variables.touch()
+        self._variables.write_text("")
 
     def follow(self, page):
         for step in _STEP.finditer(page):
