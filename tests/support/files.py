@@ -1,8 +1,9 @@
 """Objects as files, and the commands that read them, run in this process."""
 
+import gc
 import io
 import json
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from unittest.mock import patch
 
 import pytest
@@ -38,10 +39,22 @@ def run(*args):
         patch("sys.argv", ["grantkeeper", *words]),
         redirect_stdout(out),
         redirect_stderr(err),
+        _collector_restored(),
         pytest.raises(SystemExit) as ended,
     ):
         main()
     return Result(words, ended.value.code or 0, out.getvalue(), err.getvalue())
+
+
+@contextmanager
+def _collector_restored():
+    """A command puts off collections until it exits, and this process lives on."""
+    thresholds = gc.get_threshold()
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()
 
 
 def cells(result):
