@@ -11,6 +11,7 @@ import pytest
 from common.kube import kinds
 from common.settings import Switch
 from controller.runtime import loop
+from tests.support.kubectl import assert_warned
 from tests.support.mortal import MortalController
 from tests.support.observe import log_records
 from tests.support.probes import liveness, readiness
@@ -58,7 +59,7 @@ def test_a_restart_of_the_api_server_is_survived(sandbox, kubectl):
     # The webhook's caches are live again, too.
     kubectl.apply(zgroup("later"))
     member = zuser("member", group="latter")
-    eventually(lambda: kubectl.warns(member, 'did you mean "later"'))
+    eventually(lambda: assert_warned(kubectl.would_apply(member), 'did you mean "later"'))
 
 
 def test_a_terminated_controller_finishes_its_reconcile_before_it_hands_over(

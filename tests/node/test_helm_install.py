@@ -76,7 +76,8 @@ def test_a_zuser_stored_while_the_hooks_are_away_gains_nothing(sandbox, checkout
     admin.delete(hooks, install.WEBHOOK_CONFIGURATION)
     eventually(lambda: tenant.create(grab))
     node.helm_upgrade(sandbox, checkout)
-    eventually(lambda: tenant.refuses(zuser("again", **everything), "cluster-admin"))
+    again = zuser("again", **everything)
+    eventually(lambda: assert_refused(tenant.would_apply(again), "cluster-admin"))
 
     # What the tenant may grant is granted again, so the controller has seen the hooks return.
     tenant.apply(zuser("modest", roles=VIEW))

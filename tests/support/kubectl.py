@@ -77,6 +77,10 @@ class Kubectl(kubectl.Kubectl):
         __tracebackhide__ = True
         return assert_warned(self.apply(manifest, check=False), *fragments)
 
+    def would_apply(self, manifest):
+        """For `eventually`: a try that was stored would leave the next with nothing to send."""
+        return self.apply(manifest, flags=("--dry-run=server",), check=False)
+
     def new_namespace(self, stem="test", labels=None):
         """Create a namespace of a unique name, and return the name."""
         name = unique(stem)

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from common.times import format_time, now
-from tests.support.kubectl import condition
+from tests.support.kubectl import assert_refused, condition
 from tests.support.requests import group, guardrail, policy, user
 from tests.support.waiting import eventually
 from tests.support.zelda import held, zgroup, zuser
@@ -20,7 +20,7 @@ def test_an_enforced_one_binds_an_administrator_in_three_short_lines(kubectl, na
     api.create(guardrail(namespace, namespace, enforce=True, **limits))
     soon = {"expiresAt": format_time(now() + timedelta(hours=47))}
     edit = zuser(roles=[EDIT], **soon)
-    refused = eventually(lambda: kubectl.refuses(edit, "does not allow"))
+    refused = eventually(lambda: assert_refused(kubectl.would_apply(edit), "does not allow"))
     asked, missing, fix = lines = refused.stderr.splitlines()[-3:]
     assert 'nobody may grant ClusterRole "edit"' in asked
     assert f'AccessGuardrail "{namespace}"' in missing

@@ -207,7 +207,7 @@ def test_9_temporary_rights_make_no_lasting_grant(kubectl, namespace, kim, api):
     for manifest in (lasting, zuser(roles=[{"name": "view"}])):
         kim.refuses(manifest, "rights from an AccessRequest do not count")
     api.create(guardrail(namespace, namespace))
-    eventually(lambda: kim.refuses(lasting, "lacks create on zgroups"))
+    eventually(lambda: assert_refused(kim.would_apply(lasting), "lacks create on zgroups"))
 
     for role in ("admin", "grantkeeper-team-lead"):
         api.bind(f"kim@{namespace}", role, namespace)
