@@ -157,7 +157,8 @@ def test_helm_rolls_back_to_0_1_0_with_nothing_replaced(new_sandbox, tmp_path):
     kubectl = cluster.kubectl.within("default")
     shell(cluster, f"cd {tmp_path}\n{documented('Install with Helm')[0]}")
     shell(cluster, documented("Upgrade")[0])
-    assert cluster.kubectl.within("kube-system").find("role", f"{install.CONTROLLER}-irsa")
+    system, signing_key_role = cluster.kubectl.within("kube-system"), f"{install.CONTROLLER}-irsa"
+    assert not system.find("role", signing_key_role)
     start_pair(cluster)
     route_service(cluster)
     kubectl.apply(zuser("ada", clusterRoles=["view"]))
@@ -178,6 +179,7 @@ def test_helm_rolls_back_to_0_1_0_with_nothing_replaced(new_sandbox, tmp_path):
         start_pair(cluster)
     route_service(cluster)
     assert "grantkeeper:0.1.0" in cluster.kubectl("get", "deployments", "-A", "-o=wide").stdout
+    assert system.find("role", signing_key_role)
     kubectl.apply(zuser("bob", clusterRoles=["view"]))
     kubectl.wait_ready("zuser", "bob")
     assert made < uids(cluster, OURS)
