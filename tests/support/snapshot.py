@@ -31,6 +31,8 @@ def of_objects(client, objects):
         plain = state[names[uid_of(obj)]] = _plain(obj, names, dig(obj, "metadata", "generation"))
         if obj["kind"] == kinds.SECRET.name and (token := dig(obj, "data", "token")):
             plain["data"]["token"] = _user_of(client, base64.b64decode(token).decode())
+        if receipt := dig(obj, "data", "irsa.json"):
+            plain["data"] = _plain(json.loads(receipt), names, None)
         if obj.get("type") == "kubernetes.io/ssh-auth":
             plain["data"] = sorted(obj["data"])
         # Their order tells only which was first reported.

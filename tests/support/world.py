@@ -203,12 +203,12 @@ class World:
 
     def _objects(self):
         """All that was not there at first, but for the accounts that Kubernetes itself makes."""
-        found = [
-            obj
-            for kind in (*self.scenario.kinds, *_BUILT_IN)
-            for obj in self.admin.list(kind)
-            if uid_of(obj) not in self._before
+        listed = [
+            obj for kind in (*self.scenario.kinds, *_BUILT_IN) for obj in self.admin.list(kind)
         ]
+        if self._aws:  # IRSAs' receipts
+            listed += self.admin.list(kinds.CONFIG_MAP, self.scenario.settings.namespace)
+        found = [obj for obj in listed if uid_of(obj) not in self._before]
         for namespace in found:
             if namespace["kind"] == kinds.NAMESPACE.name and is_terminating(namespace):
                 self._finish(namespace, found)

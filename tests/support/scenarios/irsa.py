@@ -62,7 +62,7 @@ ROLES = Scenario(
             inlinePolicies={"send": _INLINE["send"]},
         )
     ],
-    made={"IAMRole": 1, "ServiceAccount": 1},
+    made={"IAMRole": 1, "ServiceAccount": 1, "ConfigMap": 1},
     edits=[partial(_any_irsa, "app"), partial(_any_irsa, "batch")],
     uses_aws=True,
     constants=_SHORTER,
