@@ -37,7 +37,7 @@ def main():
         "audit": lambda: audit.cluster(options.runs),
         "answers": lambda: answers.beside_parsers(options.runs),
         "growth": lambda: answers.growth(options.runs),
-        "fleet": fleet.audit,
+        "fleet": lambda: fleet.audit(options.runs),
         "history": lambda: history.questions(options.runs, options.percent),
         "recorder": lambda: history.recorder(options.percent),
         "review": lambda: access_review.review(options.runs),

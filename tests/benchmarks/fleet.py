@@ -4,7 +4,7 @@ import json
 from random import Random
 
 from tests.benchmarks import rig
-from tests.benchmarks.rig import Figure
+from tests.benchmarks.rig import Figure, summary
 from tests.support.fleet import aws_auth, mapped, with_role
 from tests.support.paths import large_cluster
 
@@ -12,23 +12,28 @@ _CLUSTERS, _NAMESPACES, _PEOPLE, _GROUPS = 20, 500, 50_000, 5_000
 _ROLE = "arn:aws:iam::111111111111:role/deploy-{}"
 
 
-def audit():
+def audit(runs):
     with rig.folder() as folder:
         (folder / "fleet").mkdir()
         snapshots = [_snapshot(folder, number) for number in range(_CLUSTERS)]
-        alone = sum(rig.command(1, "audit", "-f", each, "-ojson")[0][0] for each in snapshots)
-        answer, peaks = folder / "answer.json", {}
-        for people in (_PEOPLE // 10, _PEOPLE):
-            flags = ("-f", folder / "fleet", "--directory", _directory(folder, people), "-ojson")
-            (took,), peaks[people] = rig.command(1, "audit", *flags, into=answer)
+        answer, together, alone, peaks = folder / "answer.json", [], [], []
+        fleet = ("audit", "-f", folder / "fleet", "-ojson", "--directory")
+        _, with_few = rig.command(1, *fleet, _directory(folder, _PEOPLE // 10))
+        directory = _directory(folder, _PEOPLE)
+        for _ in range(runs):
+            alone.append(sum(rig.command(1, "audit", "-f", e, "-ojson")[0][0] for e in snapshots))
+            (took,), peak = rig.command(1, *fleet, directory, into=answer)
+            together.append(took)
+            peaks.append(peak)
         rules = {each["rule"] for each in json.loads(answer.read_bytes())["findings"]}
         assert {"crosses-clusters", "leaver"} <= rules
+    ratio = rig.median_ratio(together, alone)
     yield Figure(
         "`audit -o json` of 20 clusters of 5,000 bindings, with 50,000 people in 5,000 groups",
-        f"{took / alone:.2f} times: {took:.1f} s against {alone:.1f} s one by one; "
-        f"{peaks[_PEOPLE]:.0f} MB, and {peaks[_PEOPLE // 10]:.0f} MB with a tenth of the people",
+        f"{ratio:.2f} times: {summary(together, ' s', 1)} against {summary(alone, ' s', 1)} one by "
+        f"one; {max(peaks):.0f} MB, and {with_few:.0f} MB with a tenth of the people",
         "1.5 times, and 1,500 MB",
-        took <= 1.5 * alone and peaks[_PEOPLE] <= 1500,
+        ratio <= 1.5 and max(peaks) <= 1500,
     )
 
 
